@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+project(reel VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Eager tensors, a gradient tape and Keras's training loop for C++20")
+
+option(REEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(REEL_BUILD_SAMPLES "Build the sample trainers" ${PROJECT_IS_TOP_LEVEL})
+option(REEL_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(REEL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+include(cmake/modules.cmake)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(xsimd REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_library(reel)
+add_library(reel::reel ALIAS reel)
+set_target_properties(reel PROPERTIES
+  LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(reel PUBLIC cxx_std_20)
+target_include_directories(reel PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+if(NOT BUILD_SHARED_LIBS)
+  # A program keeps only the ops and kernels that it calls.
+  target_link_options(reel INTERFACE $<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip,LINKER:--gc-sections>)
+endif()
+
+# Each folder depends only on those before it.
+add_subdirectory(core)
+add_subdirectory(kernels)
+add_subdirectory(ops)
+add_subdirectory(autograd)
+foreach(module losses metrics optimizers layers io summary training)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${module}/CMakeLists.txt)
+    add_subdirectory(${module})
+  endif()
+endforeach()
+
+include(cmake/install.cmake)
+
+if(REEL_BUILD_SAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/samples/CMakeLists.txt)
+  add_subdirectory(samples)
+endif()
+if(REEL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,4 @@
+#pragma once
+
+#include <reel/autograd/tape.hpp>
+#include <reel/ops.hpp>

@@ -1,0 +1,189 @@
+// Replays a tape backwards, in a loop, so that no length of tape can overflow the stack.
+#include <algorithm>
+#include <reel/internal/op.hpp>
+#include <reel/ops.hpp>
+
+#include "record.hpp"
+
+namespace reel::detail {
+
+namespace {
+
+enum Flag : uint8_t { is_source = 1, depends_on_source = 2, leads_to_target = 4 };
+
+bool has(const Record& record, Slot slot, Flag flag) {
+  return slot != no_slot && (record.flags[slot] & flag) != 0;
+}
+
+/// Sets `flag` on all of `to` if any of `from` has it.
+void spread(Record& record, std::span<const Edge> from, std::span<const Edge> to, Flag flag) {
+  if (std::none_of(from.begin(), from.end(),
+                   [&](const Edge& edge) { return has(record, edge.slot, flag); }))
+    return;
+  for (const Edge& edge : to) {
+    if (edge.slot != no_slot) record.flags[edge.slot] |= flag;
+  }
+}
+
+/// Sums over the axes along which a tensor of `shape` was broadcast.
+Tensor summed_to(const Tensor& gradient, const Shape& shape) {
+  const int added = gradient.rank() - shape.rank();
+  Dims axes;
+  for (int axis = 0; axis < gradient.rank(); ++axis) {
+    if (axis < added || (shape[axis - added] == 1 && gradient.shape()[axis] != 1))
+      axes.push_back(axis);
+  }
+  if (added < 0 || broadcast_shapes(gradient.shape(), shape) != gradient.shape()) {
+    fail<ShapeError>("got shape {} for an input of shape {}", gradient.shape(), shape);
+  }
+  Tensor total = sum(gradient, axes);
+  return total.shape() == shape ? total : reshape(total, shape);
+}
+
+void accumulate(Tensor& total, Tensor gradient) {
+  total = total.defined() ? std::move(total) + std::move(gradient) : std::move(gradient);
+}
+
+class StepPass final : public Backward {
+ public:
+  StepPass(Record& record, const Step& step)
+      : record_(record), inputs_(record.inputs_of(step)), outputs_(record.outputs_of(step)) {}
+
+  int input_count() const override { return static_cast<int>(inputs_.size()); }
+  int output_count() const override { return static_cast<int>(outputs_.size()); }
+  bool needs(int input) const override {
+    return has(record_, inputs_[input].slot, depends_on_source);
+  }
+  Shape shape(int input) const override { return record_.shape_of(inputs_[input]); }
+  DType dtype(int input) const override { return inputs_[input].dtype; }
+  const Tensor& input(int input) const override { return inputs_[input].saved; }
+  const Tensor& output(int output) const override { return outputs_[output].saved; }
+
+  bool has_upstream(int output) const override {
+    const Slot slot = outputs_[output].slot;
+    return slot != no_slot && record_.gradients[slot].defined();
+  }
+
+  Tensor take_upstream(int output) override {
+    const Edge& edge = outputs_[output];
+    if (!has_upstream(output)) return zeros(record_.shape_of(edge), edge.dtype);
+    Tensor& gradient = record_.gradients[edge.slot];
+    return has(record_, edge.slot, is_source) ? gradient : std::move(gradient);
+  }
+
+  void give(int input, Tensor gradient) override {
+    if (!needs(input)) return;
+    const Edge& edge = inputs_[input];
+    const auto sizes = record_.sizes.begin() + edge.first_size;
+    if (!std::equal(sizes, sizes + edge.rank, gradient.shape().begin(), gradient.shape().end())) {
+      gradient = summed_to(gradient, shape(input));
+    }
+    if (gradient.dtype() != edge.dtype) gradient = cast(gradient, edge.dtype);
+    accumulate(record_.gradients[edge.slot], std::move(gradient));
+  }
+
+  bool is_wanted() const {
+    for (int i = 0; i < output_count(); ++i) {
+      if (!has_upstream(i)) continue;
+      for (int j = 0; j < input_count(); ++j) {
+        if (needs(j)) return true;
+      }
+    }
+    return false;
+  }
+
+  void release(bool saved_too) {
+    for (const Edge& edge : outputs_) {
+      if (edge.slot != no_slot && !has(record_, edge.slot, is_source))
+        record_.gradients[edge.slot] = {};
+    }
+    if (!saved_too) return;
+    for (Edge& edge : inputs_) edge.saved = {};
+    for (Edge& edge : outputs_) edge.saved = {};
+  }
+
+ private:
+  Record& record_;
+  std::span<Edge> inputs_;
+  std::span<Edge> outputs_;
+};
+
+void check_targets(std::span<const Tensor> targets, std::span<const Tensor> seeds) {
+  if (targets.empty()) fail<ValueError>("there is no target");
+  if (!seeds.empty() && seeds.size() != targets.size()) {
+    fail<ValueError>("got {} output gradients for {} targets", seeds.size(), targets.size());
+  }
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (!is_float(targets[i].dtype())) {
+      fail<DTypeError>("the target is {}, but only floats have gradients", targets[i].dtype());
+    }
+    if (!seeds.empty() && seeds[i].shape() != targets[i].shape()) {
+      fail<ShapeError>("got an output gradient of shape {} for a target of shape {}",
+                       seeds[i].shape(), targets[i].shape());
+    }
+  }
+}
+
+}  // namespace
+
+void plan_backward(Record& record, std::span<const Tensor> targets, std::span<const Source> sources,
+                   const GradientOptions& options) {
+  check_targets(targets, options.output_gradients.all());
+  record.flags.assign(record.slot_count, 0);
+  const auto mark = [&](uint64_t id, int flags) {
+    if (const Slot slot = record.slots.find(id); slot != no_slot) record.flags[slot] |= flags;
+  };
+  for (const Source& source : sources) mark(source.id(), is_source | depends_on_source);
+  for (const Step& step : record.steps)
+    spread(record, record.inputs_of(step), record.outputs_of(step), depends_on_source);
+  if (options.unconnected_gradients == Unconnected::zero) return;
+
+  for (const Tensor& target : targets) mark(target.id(), leads_to_target);
+  for (auto step = record.steps.rbegin(); step != record.steps.rend(); ++step) {
+    spread(record, record.outputs_of(*step), record.inputs_of(*step), leads_to_target);
+  }
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Slot slot = record.slots.find(sources[i].id());
+    if (has(record, slot, leads_to_target)) continue;
+    fail<ValueError>(
+        "the target does not depend on source {}, the {}{}; Unconnected::zero gives zeros for it",
+        i, sources[i].description(), slot == no_slot ? ", which the tape never watched" : "");
+  }
+}
+
+void run_backward(Record& record, std::span<const Tensor> targets, std::span<const Source> sources,
+                  const GradientOptions& options, bool consume, std::span<Tensor> results) {
+  record.gradients.clear();
+  record.gradients.resize(record.slot_count);
+  const std::span<const Tensor> seeds = options.output_gradients.all();
+  for (size_t i = 0; i < targets.size(); ++i) {
+    const Slot slot = record.slots.find(targets[i].id());
+    if (slot == no_slot) continue;
+    const DType dtype = targets[i].dtype();
+    accumulate(record.gradients[slot],
+               seeds.empty() ? ones(targets[i].shape(), dtype) : cast(seeds[i], dtype));
+  }
+
+  for (auto step = record.steps.rbegin(); step != record.steps.rend(); ++step) {
+    StepPass pass(record, *step);
+    try {
+      if (pass.is_wanted()) step->rule->backward(pass);
+    } catch (Error& error) {
+      error.add_context(fmt::format("gradient of {}", step->rule->name()));
+      throw;
+    }
+    pass.release(consume);
+  }
+
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Slot slot = record.slots.find(sources[i].id());
+    if (slot != no_slot && record.gradients[slot].defined()) {
+      results[i] = record.gradients[slot];
+    } else {
+      results[i] = zeros(sources[i].spec().shape, sources[i].spec().dtype);
+    }
+  }
+  record.gradients.clear();
+}
+
+}  // namespace reel::detail

@@ -1,0 +1,12 @@
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/reel)
+install(TARGETS reel EXPORT reel-targets)
+install(DIRECTORY include/ TYPE INCLUDE)
+install(EXPORT reel-targets NAMESPACE reel:: DESTINATION ${package_folder})
+
+configure_package_config_file(cmake/reel-config.cmake.in reel-config.cmake
+                              INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(reel-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/reel-config.cmake ${PROJECT_BINARY_DIR}/reel-config-version.cmake
+        DESTINATION ${package_folder})

@@ -1,0 +1,202 @@
+#include <cstring>
+#include <new>
+#include <reel/core/call.hpp>
+#include <reel/core/tensor.hpp>
+#include <reel/internal/element.hpp>
+#include <reel/internal/fail.hpp>
+#include <reel/internal/pool.hpp>
+
+#include "identity.hpp"
+
+namespace reel {
+
+/// The head of a pooled block. Owned elements follow it; borrowed ones lie elsewhere.
+struct alignas(pool::alignment) detail::Storage {
+  std::atomic<int32_t> owners{1};
+  Device device = Device::cpu;
+  bool writable = false;
+  int output_index = 0;
+  size_t block_bytes = sizeof(Storage);
+  /// What keeps borrowed elements alive, or the Call that made a placeholder.
+  std::shared_ptr<const void> keeper{};
+};
+
+namespace {
+
+using detail::Storage;
+using detail::TensorBody;
+
+/// Gives up one share, and says whether it was the last. A sole owner skips the atomic write.
+bool drop_owner(std::atomic<int32_t>& owners) {
+  return owners.load(std::memory_order_acquire) == 1 ||
+         owners.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+void release(Storage* storage) {
+  if (storage == nullptr || !drop_owner(storage->owners)) return;
+  const size_t bytes = storage->block_bytes;
+  storage->~Storage();
+  pool::deallocate(storage, bytes);
+}
+
+Storage* new_storage(size_t element_bytes) {
+  const size_t bytes = sizeof(Storage) + element_bytes;
+  return new (pool::allocate(bytes)) Storage{.block_bytes = bytes};
+}
+
+/// A body with no storage yet, so that it can be released if getting storage fails.
+TensorBody* new_body(const Shape& shape, const Strides& strides, DType dtype, int64_t size,
+                     bool contiguous) {
+  return new (pool::allocate(sizeof(TensorBody)))
+      TensorBody{{1}, dtype, contiguous, new_id(), nullptr, nullptr, size, shape, strides};
+}
+
+bool is_row_major(const Shape& shape, const Strides& strides) {
+  int64_t expected = 1;
+  bool matches = true;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    matches = matches && (shape[axis] == 1 || strides[axis] == expected);
+    expected *= shape[axis];
+  }
+  return matches || expected == 0;
+}
+
+TensorBody* new_strided_body(const Shape& shape, const Strides& strides, DType dtype) {
+  if (strides.rank() != shape.rank()) {
+    fail<ShapeError>("shape {} and strides {} differ in length", shape, strides);
+  }
+  const int64_t size = checked_size(shape);
+  return new_body(shape, strides, dtype, size, is_row_major(shape, strides));
+}
+
+/// Copies the part of `tensor` at `from`, from `axis` inwards, and returns the end of the copy.
+template <class To, class From>
+To* copy_elements(const Tensor& tensor, int axis, const From* from, To* to) {
+  const bool flat = tensor.is_contiguous();
+  const int64_t length = flat ? tensor.size() : tensor.shape()[axis];
+  const int64_t stride = flat ? 1 : tensor.strides()[axis];
+  if (flat || axis == tensor.rank() - 1) {
+    for (int64_t i = 0; i < length; ++i) to[i] = convert<To>(from[i * stride]);
+    return to + length;
+  }
+  for (int64_t i = 0; i < length; ++i) to = copy_elements(tensor, axis + 1, from + i * stride, to);
+  return to;
+}
+
+}  // namespace
+
+void detail::release(TensorBody* body) noexcept {
+  if (!drop_owner(body->owners)) return;
+  reel::release(body->storage);
+  pool::deallocate(body, sizeof(TensorBody));
+}
+
+Tensor Tensor::uninitialized(const Shape& shape, DType dtype) {
+  const int64_t size = checked_size(shape);
+  Tensor result(new_body(shape, shape, dtype, size, true));
+  TensorBody& body = *result.body_;
+  int64_t stride = 1;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+    body.strides[axis] = std::exchange(stride, stride * shape[axis]);
+  }
+  body.storage = new_storage(size * size_of(dtype));
+  body.storage->writable = true;
+  body.data = body.storage + 1;
+  return result;
+}
+
+Tensor Tensor::borrow(const void* data, const Shape& shape, const Strides& strides, DType dtype,
+                      std::shared_ptr<const void> owner) {
+  if (checked_size(shape) == 0) return uninitialized(shape, dtype);
+  if (data == nullptr) fail<ValueError>("cannot borrow shape {} from a null pointer", shape);
+  Tensor result(new_strided_body(shape, strides, dtype));
+  result.body_->storage = new_storage(0);
+  result.body_->storage->keeper = std::move(owner);
+  result.body_->data = const_cast<void*>(data);
+  return result;
+}
+
+Tensor Tensor::placeholder(const Spec& spec, std::shared_ptr<const Call> origin, int output_index) {
+  Shape known = spec.shape;
+  for (int64_t& length : known) length = length == unknown ? 1 : length;
+  const int64_t size = checked_size(known);
+  Tensor result(new_body(spec.shape, contiguous_strides(known), spec.dtype,
+                         known == spec.shape ? size : unknown, true));
+  result.body_->storage = new_storage(0);
+  result.body_->storage->keeper = std::move(origin);
+  result.body_->storage->output_index = output_index;
+  return result;
+}
+
+Device Tensor::device() const { return body().storage->device; }
+
+bool Tensor::is_sole_owner() const {
+  const TensorBody& self = body();
+  return self.owners.load(std::memory_order_acquire) == 1 && self.storage->writable &&
+         self.storage->owners.load(std::memory_order_acquire) == 1;
+}
+
+void* Tensor::mutable_raw_data() {
+  require_values();
+  if (!is_sole_owner()) fail("cannot write to a tensor whose elements are shared or borrowed");
+  return body_->data;
+}
+
+Tensor Tensor::view(const Shape& shape, const Strides& strides, int64_t offset) const {
+  if (is_placeholder()) return placeholder({shape, dtype()});
+  Tensor result(new_strided_body(shape, strides, dtype()));
+  body_->storage->owners.fetch_add(1, std::memory_order_relaxed);
+  result.body_->storage = body_->storage;
+  const int64_t skipped = result.size() == 0 ? 0 : offset * static_cast<int64_t>(size_of(dtype()));
+  result.body_->data = static_cast<char*>(body_->data) + skipped;
+  return result;
+}
+
+Tensor Tensor::detached() const {
+  const TensorBody& self = body();
+  Tensor result(new_body(self.shape, self.strides, self.dtype, self.size, self.contiguous));
+  self.storage->owners.fetch_add(1, std::memory_order_relaxed);
+  result.body_->storage = self.storage;
+  result.body_->data = self.data;
+  return result;
+}
+
+std::shared_ptr<const Call> Tensor::origin() const {
+  return is_placeholder() ? std::static_pointer_cast<const Call>(body_->storage->keeper) : nullptr;
+}
+
+int Tensor::output_index() const { return body().storage->output_index; }
+
+void Tensor::copy_to(void* destination, DType dtype) const {
+  const void* source = raw_data();
+  if (size() == 0) return;
+  if (is_contiguous() && dtype == this->dtype()) {
+    std::memcpy(destination, source, size() * size_of(dtype));
+    return;
+  }
+  with_type(this->dtype(), [&]<class From>() {
+    with_type(dtype, [&]<class To>() {
+      copy_elements(*this, 0, static_cast<const From*>(source), static_cast<To*>(destination));
+    });
+  });
+}
+
+void Tensor::copy_item_to(void* destination, DType dtype) const {
+  require_values();
+  if (size() != 1) {
+    fail<ShapeError>("item: a tensor of shape {} has {} elements, not one", shape(), size());
+  }
+  copy_to(destination, dtype);
+}
+
+void Tensor::refuse_undefined() { fail("the tensor is undefined: it was never given a value"); }
+
+void Tensor::refuse_placeholder() const {
+  fail("cannot read {}: it has no values until a model is called on real data", *this);
+}
+
+void Tensor::refuse_dtype(DType wanted) const {
+  fail<DTypeError>("cannot address the elements of a {} tensor as {}", dtype(), wanted);
+}
+
+}  // namespace reel

@@ -1,0 +1,120 @@
+// Loops that move elements: conversion, selection and strided copies.
+#include <reel/internal/element.hpp>
+#include <reel/kernels/map.hpp>
+
+#include "vec.hpp"
+
+namespace reel::kernels {
+
+namespace {
+
+/// Compilers vectorise loads of bytes, but not of bool.
+template <class T>
+using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+
+template <class T>
+void transpose_squares(const CopyMatrix& copy) {
+  using V = Vec<T>;
+  const auto* in = static_cast<const T*>(copy.in);
+  auto* out = static_cast<T*>(copy.out);
+  const int64_t in_stride = copy.in_column_stride;
+  const int64_t out_stride = copy.out_row_stride;
+  for_each_vector<T>(copy.rows, [&](int64_t row, int64_t rows) {
+    for_each_vector<T>(copy.columns, [&](int64_t column, int64_t columns) {
+      V square[V::lanes];
+      REEL_UNROLL
+      for (int i = 0; i < V::lanes; ++i) {
+        square[i] = i < columns ? V::load(in + (column + i) * in_stride + row, rows) : V(0);
+      }
+      transpose(square);
+      REEL_UNROLL
+      for (int i = 0; i < V::lanes; ++i) {
+        if (i < rows) square[i].store(out + (row + i) * out_stride + column, columns);
+      }
+    });
+  });
+}
+
+/// Rows of neighbouring elements, or of one element repeated, moved as vectors.
+template <class T>
+void copy_rows(const CopyMatrix copy) {
+  using V = Vec<T>;
+  for (int64_t row = 0; row < copy.rows; ++row) {
+    const T* in = static_cast<const T*>(copy.in) + row * copy.in_row_stride;
+    T* out = static_cast<T*>(copy.out) + row * copy.out_row_stride;
+    if (copy.in_column_stride == 0) {
+      const V value = *in;
+      for_each_vector<T>(copy.columns, [&](int64_t i, int64_t n) { value.store(out + i, n); });
+    } else {
+      for_each_vector<T>(copy.columns,
+                         [&](int64_t i, int64_t n) { V::load(in + i, n).store(out + i, n); });
+    }
+  }
+}
+
+template <class T>
+void copy_elements(const CopyMatrix copy) {
+  const int64_t from = copy.in_column_stride;
+  const int64_t to = copy.out_column_stride;
+  for (int64_t row = 0; row < copy.rows; ++row) {
+    const T* __restrict in = static_cast<const T*>(copy.in) + row * copy.in_row_stride;
+    T* __restrict out = static_cast<T*>(copy.out) + row * copy.out_row_stride;
+    if (to == 1 && from == 1) {
+      __builtin_memcpy(out, in, copy.columns * sizeof(T));
+    } else if (to == 1 && from == 0) {
+      for (int64_t i = 0; i < copy.columns; ++i) out[i] = *in;
+    } else if (to == 1 && from == -1) {
+      for (int64_t i = 0; i < copy.columns; ++i) out[i] = in[-i];
+    } else {
+      for (int64_t i = 0; i < copy.columns; ++i) out[i * to] = in[i * from];
+    }
+  }
+}
+
+}  // namespace
+
+template <Isa>
+void Convert::run() const {
+  with_type(in_dtype, [&]<class From>() {
+    with_type(out_dtype, [&]<class To>() {
+      const auto* __restrict from = static_cast<const Loaded<From>*>(in);
+      auto* __restrict to = static_cast<To*>(out);
+      for (int64_t i = 0, end = count; i < end; ++i) to[i] = convert<To>(from[i]);
+    });
+  });
+}
+
+template <Isa>
+void Select::run() const {
+  with_bits_type(dtype, [&]<class T>() {
+    const auto* flags = reinterpret_cast<const uint8_t*>(condition);
+    const auto* if_true = static_cast<const T*>(x1);
+    const auto* if_false = static_cast<const T*>(x2);
+    auto* to = static_cast<T*>(out);
+    for (int64_t i = 0, end = count; i < end; ++i) {
+      const T a = if_true[i];
+      const T b = if_false[i];
+      to[i] = flags[i] != 0 ? a : b;
+    }
+  });
+}
+
+template <Isa>
+void CopyMatrix::run() const {
+  with_bits_type(dtype, [&]<class T>() {
+    if constexpr (sizeof(T) >= sizeof(float)) {
+      using Float = std::conditional_t<sizeof(T) == sizeof(float), float, double>;
+      if (out_column_stride == 1) {
+        if (in_column_stride == 0 || in_column_stride == 1) return copy_rows<Float>(*this);
+        if (in_row_stride == 1 && rows > 2 && columns > 2) return transpose_squares<Float>(*this);
+      }
+    }
+    copy_elements<T>(*this);
+  });
+}
+
+REEL_INSTANTIATE(Convert)
+REEL_INSTANTIATE(Select)
+REEL_INSTANTIATE(CopyMatrix)
+
+}  // namespace reel::kernels

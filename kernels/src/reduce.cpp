@@ -1,0 +1,157 @@
+#include <reel/kernels/integer_math.hpp>
+#include <reel/kernels/reduce.hpp>
+
+#include "math.hpp"
+
+namespace reel::kernels {
+
+namespace {
+
+template <Reduction reduction, class T>
+struct Reducer {
+  using Limits = std::numeric_limits<T>;
+  static constexpr T identity =
+      reduction == Reduction::product ? T{1}
+      : reduction == Reduction::max
+          ? (Limits::has_infinity ? -Limits::infinity() : Limits::lowest())
+      : reduction == Reduction::min ? (Limits::has_infinity ? Limits::infinity() : Limits::max())
+                                    : T{0};
+  /// What combines this one's partial results.
+  static constexpr Reduction of_partials =
+      reduction == Reduction::half_sum_of_squares ? Reduction::sum : reduction;
+
+  template <class V>
+  [[gnu::always_inline]] static V add(V total, V x) {
+    if constexpr (reduction == Reduction::half_sum_of_squares) return fma(x, x * 0.5, total);
+    if constexpr (reduction == Reduction::sum) return total + x;
+    if constexpr (reduction == Reduction::product) return total * x;
+    if constexpr (reduction == Reduction::max) return maximum(total, x);
+    if constexpr (reduction == Reduction::min) return minimum(total, x);
+  }
+};
+
+/// Reduces `length` neighbouring elements.
+template <Reduction reduction, class T>
+[[gnu::always_inline]] inline T reduce_run(const T* in, int64_t length) {
+  using R = Reducer<reduction, T>;
+  if constexpr (std::is_integral_v<T>) {
+    T total = R::identity;
+    for (int64_t i = 0; i < length; ++i) total = R::template add<T>(total, in[i]);
+    return total;
+  } else {
+    using V = Vec<T>;
+    const auto merge = [](V a, V b) { return Reducer<R::of_partials, T>::add(a, b); };
+    V total = R::identity;
+    int64_t done = 0;
+    if (length >= 4 * V::lanes) {
+      V totals[4] = {total, total, total, total};
+      for (; done + 4 * V::lanes <= length; done += 4 * V::lanes) {
+        REEL_UNROLL
+        for (int i = 0; i < 4; ++i)
+          totals[i] = R::add(totals[i], V::load(in + done + i * V::lanes));
+      }
+      total = merge(merge(totals[0], totals[1]), merge(totals[2], totals[3]));
+    }
+    for_each_vector<T>(length - done, [&](int64_t i, int64_t n) {
+      total = R::add(total, V::load(in + done + i, n, R::identity));
+    });
+    return fold(total, merge).native()[0];
+  }
+}
+
+/// Reduces `rows` rows, `stride` apart, into one.
+template <Reduction reduction, class T>
+void reduce_rows(T* __restrict out, const T* in, int64_t rows, int64_t stride, int64_t width) {
+  using R = Reducer<reduction, T>;
+  for (int64_t i = 0; i < width; ++i) out[i] = R::identity;
+  if constexpr (std::is_integral_v<T>) {
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t i = 0; i < width; ++i) out[i] = R::template add<T>(out[i], in[row * stride + i]);
+    }
+  } else {
+    using V = Vec<T>;
+    const auto merge = [](V a, V b) { return Reducer<R::of_partials, T>::add(a, b); };
+    // A few rows at a time, along their whole width: as many streams as the prefetcher follows.
+    constexpr int band = 8;
+    int64_t row = 0;
+    for (; row + band <= rows; row += band) {
+      for_each_vector<T>(width, [&](int64_t i, int64_t n) {
+        V totals[2] = {R::identity, R::identity};
+        REEL_UNROLL
+        for (int r = 0; r < band; ++r) {
+          totals[r % 2] = R::add(totals[r % 2], V::load(in + (row + r) * stride + i, n));
+        }
+        merge(V::load(out + i, n), merge(totals[0], totals[1])).store(out + i, n);
+      });
+    }
+    for (; row < rows; ++row) {
+      for_each_vector<T>(width, [&](int64_t i, int64_t n) {
+        R::add(V::load(out + i, n), V::load(in + row * stride + i, n)).store(out + i, n);
+      });
+    }
+  }
+}
+
+/// Reduces each piece of `piece` along the middle axis, giving [outer, pieces, inner].
+template <Reduction reduction, class T>
+void reduce_pieces(const Reduce<reduction, T>& job, int64_t piece, int64_t pieces, T* out) {
+  constexpr int64_t widest = 2048;
+  const int64_t length = job.length;
+  const int64_t inner = job.inner;
+  const int64_t strips = divide_up(inner, widest);
+  const int64_t grain = grain_for(lesser(piece, length) * lesser(inner, widest) / 2 + 8);
+  parallel_for(job.outer * pieces * strips, grain, [&](int64_t begin, int64_t end) {
+    if (inner == 1 && pieces == 1) {
+      for (int64_t i = begin; i < end; ++i)
+        out[i] = reduce_run<reduction>(job.in + i * length, length);
+      return;
+    }
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t result_row = task / strips;
+      const int64_t column = task % strips * widest;
+      const int64_t start = result_row % pieces * piece;
+      const T* in = job.in + (result_row / pieces * length + start) * inner + column;
+      const int64_t count = lesser(piece, length - start);
+      if (inner == 1) {
+        out[task] = reduce_run<reduction>(in, count);
+      } else {
+        reduce_rows<reduction>(out + result_row * inner + column, in, count, inner,
+                               lesser(widest, inner - column));
+      }
+    }
+  });
+}
+
+}  // namespace
+
+template <Reduction reduction, class T>
+template <Isa isa>
+void Reduce<reduction, T>::run() const {
+  // Short enough that no accumulator takes more than 64 additions in a row.
+  const int64_t piece = inner == 1 ? 256 * Vec<float>::lanes : 128;
+  const int64_t pieces = divide_up(length, piece);
+  if (pieces <= 1) return reduce_pieces(*this, piece, 1, out);
+  const Scratch<T> partials(outer * pieces * inner);
+  reduce_pieces(*this, piece, pieces, partials.data());
+  Reduce<Reducer<reduction, T>::of_partials, T>{out, partials.data(), outer, pieces, inner}
+      .template run<isa>();
+}
+
+#define REEL_REDUCE_FLOATS(reduction)                   \
+  REEL_INSTANTIATE(Reduce<Reduction::reduction, float>) \
+  REEL_INSTANTIATE(Reduce<Reduction::reduction, double>)
+#define REEL_REDUCE_NUMBERS(reduction)                    \
+  REEL_REDUCE_FLOATS(reduction)                           \
+  REEL_INSTANTIATE(Reduce<Reduction::reduction, uint8_t>) \
+  REEL_INSTANTIATE(Reduce<Reduction::reduction, int32_t>) \
+  REEL_INSTANTIATE(Reduce<Reduction::reduction, int64_t>)
+
+// clang-format off
+REEL_REDUCE_NUMBERS(sum)
+REEL_REDUCE_NUMBERS(product)
+REEL_REDUCE_NUMBERS(max)
+REEL_REDUCE_NUMBERS(min)
+REEL_REDUCE_FLOATS(half_sum_of_squares)
+// clang-format on
+
+}  // namespace reel::kernels

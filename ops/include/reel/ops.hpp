@@ -1,0 +1,19 @@
+#pragma once
+
+#include <reel/core.hpp>
+#include <reel/ops/activations.hpp>
+#include <reel/ops/arithmetic.hpp>
+#include <reel/ops/attention.hpp>
+#include <reel/ops/conversion.hpp>
+#include <reel/ops/convolution.hpp>
+#include <reel/ops/creation.hpp>
+#include <reel/ops/logic.hpp>
+#include <reel/ops/math.hpp>
+#include <reel/ops/matmul.hpp>
+#include <reel/ops/normalization.hpp>
+#include <reel/ops/pooling.hpp>
+#include <reel/ops/recurrent.hpp>
+#include <reel/ops/reductions.hpp>
+#include <reel/ops/schema.hpp>
+#include <reel/ops/softmax.hpp>
+#include <reel/ops/views.hpp>

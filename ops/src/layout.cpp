@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <reel/core/threads.hpp>
+#include <reel/internal/layout.hpp>
+#include <reel/internal/map.hpp>
+
+namespace reel {
+
+using kernels::divide_up;
+
+Strides broadcast_strides(const Tensor& x, const Shape& shape) {
+  Strides strides = shape;
+  for (int axis = -shape.rank(); axis < 0; ++axis) {
+    strides[axis] = axis >= -x.rank() && x.shape()[axis] != 1 ? x.strides()[axis] : 0;
+  }
+  return strides;
+}
+
+void coalesce(Shape& shape, std::span<Strides> strides) {
+  int kept = 0;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const int64_t length = shape[axis];
+    if (length == 1) continue;
+    bool merges = kept > 0;
+    for (const Strides& each : strides) merges = merges && each[kept - 1] == each[axis] * length;
+    if (merges) {
+      shape[kept - 1] *= length;
+    } else {
+      shape[kept++] = length;
+    }
+    for (Strides& each : strides) each[kept - 1] = each[axis];
+  }
+  shape = shape.slice(0, kept);
+  for (Strides& each : strides) each = each.slice(0, kept);
+}
+
+void copy_into(const Tensor& to, const Tensor& from) {
+  if (to.size() == 0) return;
+  Shape shape = to.shape();
+  Strides strides[] = {to.strides(), broadcast_strides(from, shape)};
+  const Strides& in = strides[1];
+  coalesce(shape, strides);
+  while (shape.rank() < 2) {
+    shape = shape.inserted(0, 1);
+    for (Strides& each : strides) each = each.inserted(0, 0);
+  }
+  const auto swap_axes = [&](int a, int b) {
+    for (Dims* dims : {&shape, &strides[0], &strides[1]}) std::swap((*dims)[a], (*dims)[b]);
+  };
+  // With the source's own innermost axis as the rows, a permutation is a transpose of matrices.
+  const int outer_rank = shape.rank() - 2;
+  for (int axis = 0; axis < outer_rank && in[-1] != 1; ++axis) {
+    if (in[axis] == 1) swap_axes(axis, -2);
+  }
+  const bool transposes = in[-2] == 1 && in[-1] != 1 && in[-1] != 0;
+
+  const int64_t rows = shape[-2];
+  const int64_t columns = shape[-1];
+  const int64_t tile_columns =
+      std::min(columns, transposes && rows >= 64 ? 128 : kernels::task_elements);
+  const int64_t tile_rows =
+      std::min(rows, kernels::round_up(kernels::grain_for(tile_columns), transposes ? 16 : 1));
+  const int64_t across = divide_up(columns, tile_columns);
+  const int64_t tiles = divide_up(rows, tile_rows) * across;
+  const auto size = static_cast<int64_t>(size_of(to.dtype()));
+  char* const out_data = output_data<char>(to);
+  const auto* const in_data = static_cast<const char*>(from.raw_data());
+  const auto copy_tiles = [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t row = task % tiles / across * tile_rows;
+      const int64_t column = task % across * tile_columns;
+      const auto start = [&](const Strides& each) {
+        return size * (offset_of(task / tiles, shape, each, outer_rank) + row * each[-2] +
+                       column * each[-1]);
+      };
+      launch(kernels::CopyMatrix{out_data + start(strides[0]), strides[0][-2], strides[0][-1],
+                                 in_data + start(strides[1]), strides[1][-2], strides[1][-1],
+                                 std::min(tile_rows, rows - row),
+                                 std::min(tile_columns, columns - column), to.dtype()});
+    }
+  };
+  parallel_for(shape.product(0, outer_rank) * tiles, kernels::grain_for(tile_rows * tile_columns),
+               copy_tiles);
+}
+
+void fill(const Tensor& to, Scalar value) {
+  if (to.size() == 1) return value.store(to.dtype(), output_data(to));
+  Tensor element = Tensor::uninitialized({}, to.dtype());
+  value.store(to.dtype(), element.mutable_raw_data());
+  copy_into(to, element);
+}
+
+Tensor packed(const Tensor& x) {
+  if (x.is_contiguous()) return x;
+  Tensor copy = Tensor::uninitialized(x.shape(), x.dtype());
+  copy_into(copy, x);
+  return copy;
+}
+
+Tensor packed(const Tensor& x, DType dtype) {
+  if (x.dtype() == dtype) return packed(x);
+  Tensor copy = Tensor::uninitialized(x.shape(), dtype);
+  convert_into(copy, x);
+  return copy;
+}
+
+void convert_into(const Tensor& to, const Tensor& from) {
+  if (to.dtype() == from.dtype()) return copy_into(to, from);
+  const DType dtypes[] = {to.dtype(), from.dtype()};
+  const auto run = [](const void* context, void* out, const void* const* in, int64_t count) {
+    const auto* pair = static_cast<const DType*>(context);
+    launch(kernels::Convert{out, pair[0], in[0], pair[1], count});
+  };
+  const Tensor* const inputs[] = {&from};
+  map({run, dtypes, {from.dtype()}, to.dtype(), 1}, inputs, to);
+}
+
+}  // namespace reel

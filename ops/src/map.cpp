@@ -1,0 +1,234 @@
+#include <algorithm>
+#include <reel/core/threads.hpp>
+#include <reel/internal/layout.hpp>
+#include <reel/internal/map.hpp>
+
+namespace reel {
+
+namespace {
+
+using kernels::divide_up;
+
+/// Small enough for all buffers to stay in the first-level cache.
+constexpr int64_t tile_elements = 1024;
+
+struct alignas(pool::alignment) Buffer {
+  char bytes[tile_elements * sizeof(double)];
+};
+
+int64_t bytes_in(int64_t count, DType dtype) {
+  return count * static_cast<int64_t>(size_of(dtype));
+}
+
+/// Serves one input's tiles as contiguous runs in the loop's dtype.
+class TileReader {
+ public:
+  void open(const Tensor& input, DType wanted, int64_t row_stride, int64_t column_stride) {
+    data_ = static_cast<const char*>(input.raw_data());
+    dtype_ = input.dtype();
+    wanted_ = wanted;
+    row_stride_ = row_stride;
+    column_stride_ = column_stride;
+  }
+
+  const void* read(int64_t offset, int64_t rows, int64_t columns) {
+    const void* tile = data_ + bytes_in(offset, dtype_);
+    const bool is_run = column_stride_ == 1 && (rows == 1 || row_stride_ == columns);
+    if (is_run && dtype_ == wanted_) return tile;
+    // A broadcast input offers the same tile again and again.
+    if (tile == last_tile_ && rows * columns <= last_count_) return ready_.bytes;
+    last_tile_ = tile;
+    last_count_ = rows * columns;
+    Buffer gathered;
+    if (!is_run) {
+      void* to = dtype_ == wanted_ ? ready_.bytes : gathered.bytes;
+      launch(kernels::CopyMatrix{to, columns, 1, tile, row_stride_, column_stride_, rows, columns,
+                                 dtype_});
+      tile = to;
+    }
+    if (dtype_ != wanted_)
+      launch(kernels::Convert{ready_.bytes, wanted_, tile, dtype_, last_count_});
+    return ready_.bytes;
+  }
+
+ private:
+  Buffer ready_;
+  const char* data_;
+  DType dtype_;
+  DType wanted_;
+  int64_t row_stride_;
+  int64_t column_stride_;
+  const void* last_tile_ = nullptr;
+  int64_t last_count_ = 0;
+};
+
+/// The output as matrices cut into tiles: whole short rows, or parts of one long row.
+struct Tiling {
+  Shape shape;
+  Strides strides[most_loop_inputs];
+  int64_t rows;
+  int64_t columns;
+  int64_t tile_rows;
+  int64_t tile_columns;
+  int64_t down;
+  int64_t across;
+
+  Tiling(Inputs inputs, const Shape& out_shape) : shape(out_shape) {
+    const std::span<Strides> used(strides, inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) strides[i] = broadcast_strides(*inputs[i], shape);
+    coalesce(shape, used);
+    while (shape.rank() < 2) {
+      shape = shape.inserted(0, 1);
+      for (Strides& each : used) each = each.inserted(0, 0);
+    }
+    rows = shape[-2];
+    columns = shape[-1];
+    tile_columns = std::min(columns, tile_elements);
+    tile_rows = std::min(rows, tile_elements / tile_columns);
+    down = divide_up(rows, tile_rows);
+    across = divide_up(columns, tile_columns);
+  }
+  int outer_rank() const { return shape.rank() - 2; }
+  int64_t count() const { return shape.product(0, outer_rank()) * down * across; }
+};
+
+/// Calls `body(in, start, count)` with each of these tiles of the inputs, and its place in the
+/// output.
+template <class Body>
+void read_tiles(Inputs inputs, std::span<const DType> dtypes, const Tiling& tiling, int64_t begin,
+                int64_t end, const Body& body) {
+  TileReader readers[most_loop_inputs];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    readers[i].open(*inputs[i], dtypes[i], tiling.strides[i][-2], tiling.strides[i][-1]);
+  }
+  for (int64_t tile = begin; tile < end; ++tile) {
+    const int64_t band = tile / tiling.across;
+    const int64_t matrix = band / tiling.down;
+    const int64_t row = band % tiling.down * tiling.tile_rows;
+    const int64_t column = tile % tiling.across * tiling.tile_columns;
+    const int64_t rows = std::min(tiling.tile_rows, tiling.rows - row);
+    const int64_t columns = std::min(tiling.tile_columns, tiling.columns - column);
+    const void* in[most_loop_inputs];
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Strides& strides = tiling.strides[i];
+      const int64_t start = offset_of(matrix, tiling.shape, strides, tiling.outer_rank());
+      in[i] = readers[i].read(start + row * strides[-2] + column * strides[-1], rows, columns);
+    }
+    body(in, (matrix * tiling.rows + row) * tiling.columns + column, rows * columns);
+  }
+}
+
+/// Whether walking `x` in row-major order would use one element of each cache line it loads.
+bool is_transposed(const Tensor& x) {
+  if (x.size() <= tile_elements || x.shape()[-1] == 1 || std::abs(x.strides()[-1]) < 16)
+    return false;
+  return std::find(x.strides().begin(), x.strides().end(), 1) != x.strides().end();
+}
+
+[[gnu::noinline]] void map_strided(const Loop& loop, Inputs inputs, const Tensor& out) {
+  Tensor untangled[most_loop_inputs];
+  const Tensor* addresses[most_loop_inputs];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (is_transposed(*inputs[i])) untangled[i] = packed(*inputs[i]);
+    addresses[i] = untangled[i].defined() ? &untangled[i] : inputs[i];
+  }
+  inputs = Inputs(addresses, inputs.size());
+  const Tiling tiling(inputs, out.shape());
+  const auto write_tile = [&](const void* const* in, int64_t start, int64_t count) {
+    char* to = output_data<char>(out) + bytes_in(start, out.dtype());
+    if (loop.out_dtype == out.dtype()) return loop.run(loop.context, to, in, count);
+    Buffer wide;
+    loop.run(loop.context, wide.bytes, in, count);
+    launch(kernels::Convert{to, out.dtype(), wide.bytes, loop.out_dtype, count});
+  };
+  parallel_for(tiling.count(),
+               kernels::grain_for(tiling.tile_rows * tiling.tile_columns * loop.cost),
+               [&](int64_t begin, int64_t end) {
+                 read_tiles(inputs, loop.in_dtypes, tiling, begin, end, write_tile);
+               });
+}
+
+/// The common case: every input is either laid out like the output or a single number.
+[[gnu::noinline]] void map_flat(const Loop& loop, Inputs inputs, const Tensor& out, int64_t begin,
+                                int64_t end) {
+  Buffer repeated[most_loop_inputs];
+  int64_t step = end - begin;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i]->size() == out.size() && inputs[i]->is_contiguous()) continue;
+    step = std::min(step, tile_elements);
+    launch(kernels::CopyMatrix{repeated[i].bytes, 0, 1, inputs[i]->raw_data(), 0, 0, 1, step,
+                               loop.in_dtypes[i]});
+  }
+  for (; begin < end; begin += step) {
+    const void* in[most_loop_inputs];
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const bool is_whole = inputs[i]->size() == out.size() && inputs[i]->is_contiguous();
+      in[i] = is_whole ? static_cast<const char*>(inputs[i]->raw_data()) +
+                             bytes_in(begin, loop.in_dtypes[i])
+                       : repeated[i].bytes;
+    }
+    loop.run(loop.context, output_data<char>(out) + bytes_in(begin, out.dtype()), in,
+             std::min(step, end - begin));
+  }
+}
+
+bool is_one_number(const Tensor& x) {
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.shape()[axis] != 1 && x.strides()[axis] != 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void map(const Loop& loop, Inputs inputs, const Tensor& out) {
+  const int64_t size = out.size();
+  if (size == 0) return;
+  if (out.dtype() != loop.out_dtype) return map_strided(loop, inputs, out);
+  const void* in[most_loop_inputs];
+  bool all_whole = true;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor& x = *inputs[i];
+    const bool is_whole = x.size() == size && x.is_contiguous();
+    if (x.dtype() != loop.in_dtypes[i] || !(is_whole || is_one_number(x))) {
+      return map_strided(loop, inputs, out);
+    }
+    all_whole = all_whole && is_whole;
+    in[i] = x.raw_data();
+  }
+  if (size * loop.cost <= kernels::task_elements) {
+    return all_whole ? loop.run(loop.context, output_data(out), in, size)
+                     : map_flat(loop, inputs, out, 0, size);
+  }
+  parallel_for(size, kernels::round_up(kernels::grain_for(loop.cost), tile_elements),
+               [&](int64_t begin, int64_t end) { map_flat(loop, inputs, out, begin, end); });
+}
+
+void for_each_run(const Tensor& x, DType dtype,
+                  const std::function<void(const void*, int64_t)>& body) {
+  if (x.size() == 0) return;
+  const Tensor* const inputs[] = {&x};
+  const Tiling tiling(inputs, x.shape());
+  read_tiles(inputs, {&dtype, 1}, tiling, 0, tiling.count(),
+             [&](const void* const* in, int64_t /*start*/, int64_t count) { body(in[0], count); });
+}
+
+bool detail::can_overwrite(Inputs inputs, size_t index, const Spec& spec, Saves saves) {
+  const Tensor& x = *inputs[index];
+  if (x.dtype() != spec.dtype || !x.is_contiguous() || x.shape() != spec.shape ||
+      !x.is_sole_owner()) {
+    return false;
+  }
+  for (size_t i = 0; i < inputs.size() && is_recording(); ++i) {
+    if (keeps_input(saves, index, i != index) && is_tracked(*inputs[i])) return false;
+  }
+  return true;
+}
+
+void Operand::materialize(DType dtype) {
+  owned_ = Tensor::uninitialized({}, dtype);
+  number_.store(dtype, output_data(owned_));
+  is_number_ = false;
+}
+
+}  // namespace reel

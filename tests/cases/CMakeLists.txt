@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp kinds/*.cpp)
+add_executable(run_cases ${sources})
+target_include_directories(run_cases PRIVATE .)
+target_link_libraries(run_cases PRIVATE reel_test_support)
+set_target_properties(run_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
