@@ -9,6 +9,8 @@ namespace reel {
 Tensor sum(const Tensor& x, const Axes& axis = {}, bool keepdims = false);
 /// The mean; NaN if there are no elements. Integers and bool give float32.
 Tensor mean(const Tensor& x, const Axes& axis = {}, bool keepdims = false);
+/// The product; 1 if there are no elements. bool and uint8 give int32.
+Tensor prod(const Tensor& x, const Axes& axis = {}, bool keepdims = false);
 /// The largest element, or NaN if any is. Ties share the gradient. No elements is an error.
 Tensor max(const Tensor& x, const Axes& axis = {}, bool keepdims = false);
 /// The smallest element, or NaN if any is. Ties share the gradient. No elements is an error.
