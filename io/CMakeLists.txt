@@ -1,0 +1,1 @@
+reel_add_module(io USES ops LINKS ZLIB::ZLIB)
