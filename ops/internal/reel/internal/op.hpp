@@ -14,10 +14,10 @@
 // `compose` and `view` return a Tensor, an array of them, or Tensors. They and `infer` may be
 // given placeholders, though never an unknown size, so they read no values.
 //
-// The last two kinds either say `differentiable = false` or have `saves` and
-// `backward(Backward&)`, written with ops so that tapes nest. With `widens = true`, `forward` gets
-// its inputs already converted to the dtype in which its first result is computed: never a half
-// type. `forward` is not called if its first result is empty.
+// The last two kinds either say `differentiable = false` or have `saves` (a constant or a member
+// function) and `backward(Backward&)`, written with ops so that tapes nest. With `widens = true`,
+// `forward` gets its inputs already converted to the dtype in which its first result is computed:
+// never a half type. `forward` is not called if its first result is empty.
 //
 // An Error thrown by any of these gets the op's name put before its message.
 #pragma once
@@ -50,7 +50,7 @@ namespace detail {
 template <class Op> concept Variadic = Op::variadic;
 template <class Op> concept Widens = Op::widens;
 template <class Op> concept NotDifferentiable = !Op::differentiable;
-template <class Op> concept HasGradient = requires(const Op& op, Backward& pass) { op.backward(pass); Op::saves; };
+template <class Op> concept HasGradient = requires(const Op& op, Backward& pass) { op.backward(pass); };
 template <class Op, class... Args> concept Composite = requires(const Op& op, const Args&... args) { op.compose(args...); };
 template <class Op, class... Args> concept View = requires(const Op& op, const Args&... args) { op.view(args...); };
 // clang-format on
@@ -190,13 +190,22 @@ inline bool validate(std::span<const Parameter> parameters, Inputs inputs) {
 bool needs_widening(std::span<const Parameter> parameters, Inputs inputs, DType dtype);
 Tensors widened(std::span<const Parameter> parameters, Inputs inputs, DType dtype);
 
+template <class Op>
+Saves saves_of(const Op& op) {
+  if constexpr (std::is_member_function_pointer_v<decltype(&Op::saves)>) {
+    return op.saves();
+  } else {
+    return Op::saves;
+  }
+}
+
 template <class Op, class Result>
 void finish(const Op& op, Inputs inputs, const Result& result) {
   static_assert(NotDifferentiable<Op> != HasGradient<Op>,
                 "an op has `saves` and `backward`, or else says `differentiable = false`");
   if (hooks.check_numerics) check_numerics_of(as_span(result), "result");
   if constexpr (HasGradient<Op>) {
-    if (is_recording()) record(RuleOf<Op>::make, &op, Op::saves, inputs, as_span(result));
+    if (is_recording()) record(RuleOf<Op>::make, &op, saves_of(op), inputs, as_span(result));
   }
 }
 

@@ -1,0 +1,3 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(reel_bench ${sources})
+target_link_libraries(reel_bench PRIVATE reel reel_settings)

@@ -1,0 +1,7 @@
+#include "harness.hpp"
+
+namespace bench {
+
+Kinds optimizer_kinds() { return {}; }
+
+}  // namespace bench

@@ -1,0 +1,290 @@
+// Cuts a matrix product into panels for the shared tile, and picks another way for thin shapes.
+#include <reel/kernels/map.hpp>
+#include <reel/kernels/reduce.hpp>
+
+#include "tile.hpp"
+
+namespace reel::kernels {
+
+namespace {
+
+/// Vector multiply-adds that are worth a thread of their own: about two microseconds.
+constexpr int64_t task_multiplies = 1 << 13;
+constexpr int64_t first_level_bytes = 32 << 10;
+
+template <class T>
+int64_t threads_for(const Gemm<T>& job, int64_t multiplies) {
+  if (job.serial || multiplies < 2 * task_multiplies) return 1;
+  return lesser(num_threads(), multiplies / task_multiplies);
+}
+
+/// Gives c its final value from `sums`, for the ways that do not fuse this into their loops.
+template <class T>
+void finish_from(const Gemm<T>& job, Matrix<T> sums) {
+  for (int64_t row = 0; row < job.rows; ++row) {
+    T* c = job.c + row * job.c_stride;
+    for (int64_t column = 0; column < job.columns; ++column) {
+      const T sum = *sums.from(row, column).data;
+      const T total = job.accumulate ? c[column] + sum : sum;
+      c[column] = job.bias != nullptr ? total + job.bias[column] : total;
+    }
+  }
+  activate(job.activation, job.c, job.c_stride, job.rows, job.columns);
+}
+
+/// How one product is cut up. Only `depth` affects the result's bits.
+struct Blocking {
+  int64_t depth;
+  int64_t rows;
+  int64_t columns;
+  bool packs_a;
+  bool packs_b;
+};
+
+template <class T>
+Blocking blocking_of(const Gemm<T>& job) {
+  constexpr int64_t width = panel_width<T>;
+  constexpr int64_t size = sizeof(T);
+  const bool b_is_small = job.depth * job.b.row_stride * size <= first_level_bytes;
+  const bool b_is_read_once = job.rows <= 8;
+  Blocking blocking{};
+  blocking.packs_b =
+      job.b.column_stride != 1 || !(b_is_small || b_is_read_once || job.b.row_stride <= width);
+  blocking.packs_a = job.a.column_stride != 1 && job.columns > width &&
+                     job.depth * job.a.column_stride * size > 2 * first_level_bytes;
+  // A large b that is read only once is read along its rows, a few at a time.
+  const bool streams_b = !blocking.packs_b && !b_is_small && job.b.row_stride > width;
+  const int64_t deepest = streams_b                                       ? 32
+                          : job.a.column_stride != 1 && !blocking.packs_a ? 128
+                                                                          : 4096 / size;
+  blocking.depth = divide_up(job.depth, divide_up(job.depth, deepest));
+
+  // Cutting rows makes every block pack b, and cutting columns makes every block read a.
+  const int64_t threads =
+      threads_for(job, job.rows * divide_up(job.columns, Vec<T>::lanes) * job.depth);
+  const int64_t panels = divide_up(job.columns, width);
+  int64_t down = 1;
+  int64_t across = 1;
+  while (down * across < threads) {
+    const bool panels_divide = panels % (2 * across) == 0 || panels >= 8 * across;
+    const bool is_wide = job.columns / across * (blocking.packs_a ? 1 : 4) > job.rows / down;
+    const bool is_short = job.rows / down < 8 && panels > across;
+    ((panels_divide && is_wide) || is_short ? across : down) *= 2;
+  }
+  const int64_t most_rows = greater_of(16 * row_multiple, (2 << 20) / size / blocking.depth);
+  down = round_up(divide_up(job.rows, most_rows), down);
+  blocking.rows = round_up(divide_up(job.rows, down), 2);
+  blocking.columns = divide_up(panels, across) * width;
+  return blocking;
+}
+
+/// One block of c, on the calling thread.
+template <class T>
+void multiply_block(const Gemm<T>& job, const Blocking& blocking, int64_t first_row,
+                    int64_t first_column) {
+  constexpr int64_t width = panel_width<T>;
+  // A packed a lies in strips of this many rows, each row-major in the depth.
+  constexpr int64_t strip = 2 * row_multiple;
+  const int64_t rows = lesser(blocking.rows, job.rows - first_row);
+  const int64_t end_column = lesser(first_column + blocking.columns, job.columns);
+  const Scratch<T> scratch(blocking.depth *
+                           (width + (blocking.packs_a ? round_up(rows, strip) : 0)));
+  T* const packed_b = scratch.data();
+  T* const packed_a = packed_b + blocking.depth * width;
+
+  for (int64_t k = 0; k < job.depth; k += blocking.depth) {
+    const int64_t depth = lesser(blocking.depth, job.depth - k);
+    const bool is_last = k + depth == job.depth;
+    const Matrix<T> a = job.a.from(first_row, k);
+    for (int64_t row = 0; blocking.packs_a && row < rows; row += strip) {
+      pack_panel(packed_a + row * depth, a.from(row, 0).transposed(), depth,
+                 lesser(strip, rows - row));
+    }
+    for (int64_t column = first_column; column < end_column; column += width) {
+      const int64_t columns = lesser(width, end_column - column);
+      const Matrix<T> b = job.b.from(k, column);
+      T* const c = job.c + first_row * job.c_stride + column;
+      Panel<T> panel{c,      job.c_stride, a.data, a.row_stride, a.column_stride,
+                     b.data, b.row_stride, rows,   columns,      depth};
+      panel.accumulate = job.accumulate || k > 0;
+      panel.bias = is_last && job.bias != nullptr ? job.bias + column : nullptr;
+      panel.relu = is_last && job.activation == Activation::relu;
+      if (blocking.packs_b || columns % Vec<T>::lanes != 0) {
+        panel.b_stride = pack_panel(packed_b, b, depth, columns);
+        panel.b = packed_b;
+      }
+      if (!blocking.packs_a) multiply(panel);
+      for (int64_t row = 0; blocking.packs_a && row < rows; row += strip) {
+        panel.c = c + row * job.c_stride;
+        panel.rows = lesser(strip, rows - row);
+        panel.a = packed_a + row * depth;
+        panel.a_row_stride = 1;
+        panel.a_step = round_up(panel.rows, Vec<T>::lanes);
+        multiply(panel);
+      }
+    }
+  }
+  if (job.activation != Activation::relu) {
+    activate(job.activation, job.c + first_row * job.c_stride + first_column, job.c_stride, rows,
+             end_column - first_column);
+  }
+}
+
+template <class T>
+void multiply_blocks(const Gemm<T>& job) {
+  const Blocking blocking = blocking_of(job);
+  if (blocking.rows >= job.rows && blocking.columns >= job.columns)
+    return multiply_block(job, blocking, 0, 0);
+  const int64_t across = divide_up(job.columns, blocking.columns);
+  const int64_t blocks = divide_up(job.rows, blocking.rows) * across;
+  parallel_for(blocks, job.serial ? blocks : 1, [&](int64_t begin, int64_t end) {
+    for (int64_t block = begin; block < end; ++block) {
+      multiply_block(job, blocking, block / across * blocking.rows,
+                     block % across * blocking.columns);
+    }
+  });
+}
+
+/// The dot products of `height` rows of a with one vector.
+template <int height, class T>
+void dot_rows(T* sums, const T* a, int64_t stride, const T* vector, int64_t depth) {
+  using V = Vec<T>;
+  V totals[height];
+  REEL_UNROLL
+  for (int i = 0; i < height; ++i) totals[i] = 0;
+  for_each_vector<T>(
+      depth, [&](int64_t k, int64_t n) __attribute__((always_inline)) {
+        const V factors = V::load(vector + k, n);
+        REEL_UNROLL
+        for (int i = 0; i < height; ++i)
+          totals[i] = fma(V::load(a + i * stride + k, n), factors, totals[i]);
+      });
+  REEL_UNROLL
+  for (int i = 0; i < height; ++i) sums[i] = sum_of_lanes(totals[i]);
+}
+
+/// Fills `sums`, of [few, rows], with (a · b)ᵀ, vectorised along the depth: b is too narrow to fill
+/// a vector, and the rows of a are contiguous.
+template <class T>
+void multiply_by_dots(const Gemm<T>& job, T* sums, Matrix<T> a, int64_t rows, Matrix<T> b,
+                      int64_t few) {
+  constexpr int height = 8;
+  const int64_t depth = job.depth;
+  const Scratch<T> vectors(few * depth);
+  CopyMatrix{vectors.data(), depth, 1,     b.data,     b.column_stride,
+             b.row_stride,   few,   depth, dtype_of<T>}
+      .run<target>();
+  const int64_t threads = threads_for(job, 2 * rows * few * divide_up(depth, Vec<T>::lanes));
+  parallel_for(rows, round_up(divide_up(rows, threads), height), [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; row += end - row >= height ? height : 1) {
+      for (int64_t j = 0; j < few; ++j) {
+        const auto dot = end - row >= height ? dot_rows<height, T> : dot_rows<1, T>;
+        dot(sums + j * rows + row, a.from(row, 0).data, a.row_stride, &vectors[j * depth], depth);
+      }
+    }
+  });
+}
+
+template <class T>
+void multiply_floats(const Gemm<T>& job);
+
+/// A small result of a very long sum: pieces of the depth run in parallel, and add up as a tree.
+template <class T>
+void multiply_in_pieces(const Gemm<T>& job, int64_t piece) {
+  const int64_t pieces = divide_up(job.depth, piece);
+  const int64_t size = job.rows * job.columns;
+  const Scratch<T> partials((pieces + 1) * size);
+  parallel_for(pieces, job.serial ? pieces : grain_for(size * piece / 4),
+               [&](int64_t begin, int64_t end) {
+                 for (int64_t i = begin; i < end; ++i) {
+                   multiply_floats<T>({.c = &partials[i * size],
+                                       .c_stride = job.columns,
+                                       .a = job.a.from(0, i * piece),
+                                       .b = job.b.from(i * piece, 0),
+                                       .rows = job.rows,
+                                       .columns = job.columns,
+                                       .depth = lesser(piece, job.depth - i * piece),
+                                       .serial = true});
+                 }
+               });
+  T* sums = &partials[pieces * size];
+  Reduce<Reduction::sum, T>{sums, partials.data(), 1, pieces, size}.template run<target>();
+  finish_from(job, {sums, job.columns, 1});
+}
+
+template <class T>
+void multiply_floats(const Gemm<T>& job) {
+  constexpr int64_t lanes = Vec<T>::lanes;
+  constexpr int64_t piece = 2048;
+  if (job.depth == 0) {
+    const T zero = 0;
+    return finish_from(job, {&zero, 0, 0});
+  }
+  if (job.depth >= 2 * piece && job.rows * job.columns <= 4096 && job.rows <= 128 &&
+      job.columns <= 128) {
+    return multiply_in_pieces(job, piece);
+  }
+  const bool is_deep = job.depth >= 2 * lanes;
+  const bool is_narrow = job.columns <= greater_of(lanes / 4, 1);
+  if (is_narrow && is_deep && job.a.column_stride == 1) {
+    const Scratch<T> sums(job.rows * job.columns);
+    multiply_by_dots(job, sums.data(), job.a, job.rows, job.b, job.columns);
+    return finish_from(job, {sums.data(), 1, job.rows});
+  }
+  if (job.rows <= 4 && is_deep && job.b.row_stride == 1 && job.b.column_stride != 1) {
+    const Scratch<T> sums(job.rows * job.columns);
+    multiply_by_dots(job, sums.data(), job.b.transposed(), job.columns, job.a.transposed(),
+                     job.rows);
+    return finish_from(job, {sums.data(), job.columns, 1});
+  }
+  if (is_narrow && is_deep && job.a.row_stride == 1 && job.rows >= lanes) {
+    const Scratch<T> sums(job.rows * job.columns);
+    multiply_blocks<T>({.c = sums.data(),
+                        .c_stride = job.rows,
+                        .a = job.b.transposed(),
+                        .b = job.a.transposed(),
+                        .rows = job.columns,
+                        .columns = job.rows,
+                        .depth = job.depth,
+                        .serial = job.serial});
+    return finish_from(job, {sums.data(), 1, job.rows});
+  }
+  multiply_blocks(job);
+}
+
+template <class T>
+void multiply_integers(const Gemm<T>& job) {
+  parallel_for(job.rows, job.serial ? job.rows : grain_for(job.columns * job.depth),
+               [&](int64_t begin, int64_t end) {
+                 const int64_t columns = job.columns;
+                 const int64_t step = job.b.column_stride;
+                 for (int64_t row = begin; row < end; ++row) {
+                   T* __restrict c = job.c + row * job.c_stride;
+                   for (int64_t j = 0; j < columns; ++j) c[j] = 0;
+                   for (int64_t k = 0; k < job.depth; ++k) {
+                     const T factor = *job.a.from(row, k).data;
+                     const T* b = job.b.from(k, 0).data;
+                     for (int64_t j = 0; j < columns; ++j) c[j] += factor * b[j * step];
+                   }
+                 }
+               });
+}
+
+}  // namespace
+
+template <class T>
+template <Isa>
+void Gemm<T>::run() const {
+  if (rows == 0 || columns == 0) return;
+  if constexpr (std::is_integral_v<T>) {
+    multiply_integers(*this);
+  } else {
+    multiply_floats(*this);
+  }
+}
+
+REEL_INSTANTIATE_FLOATS(Gemm)
+REEL_INSTANTIATE(Gemm<int32_t>)
+REEL_INSTANTIATE(Gemm<int64_t>)
+
+}  // namespace reel::kernels

@@ -1,0 +1,57 @@
+# What ./run needs from outside, and how it gets it. Sourced, not run.
+
+library_packages=(g++ cmake ninja-build libxsimd-dev xtensor-dev libfmt-dev nlohmann-json3-dev
+                  zlib1g-dev libzip-dev libprotozero-dev libcli11-dev doctest-dev)
+optional_packages=(libhdf5-dev libopenmpi-dev openmpi-bin)
+test_packages=("${optional_packages[@]}" qemu-user)
+packages_changed=false
+
+die() {
+  echo "run: $*" >&2
+  exit 1
+}
+
+# Installs whichever of these Debian packages are missing. Without apt it can only check for the
+# build tools; CMake then names any library that it cannot find.
+need() {
+  local missing=() package
+  if [[ ${CONDA_DEFAULT_ENV:-} == reel ]] || ! command -v apt-get >/dev/null; then
+    for package in cmake ninja "${CXX:-c++}"; do
+      command -v "$package" >/dev/null || missing+=("$package")
+    done
+    [[ ${#missing[@]} == 0 ]] || die "cannot find ${missing[*]}. Install your system's versions of" \
+      "these Debian packages: $*. Or use conda-forge: conda env create -f environment.yml"
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if [[ $(id -u) != 0 ]]; then
+    command -v sudo >/dev/null || die "ask an administrator to run: apt-get install ${missing[*]}"
+    as_root=(sudo "${as_root[@]}")
+  fi
+  echo "run: installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update --quiet=2 >&2
+  "${as_root[@]}" apt-get install --quiet=2 --no-install-recommends "${missing[@]}" >&2
+  packages_changed=true
+}
+
+# Prints the folder of the conda-forge environment that tools/environments/NAME.txt lists, after
+# creating it if it is missing or its list has changed.
+conda_environment() {
+  local list=$root/tools/environments/$1.txt folder=${XDG_CACHE_HOME:-$HOME/.cache}/reel/$1 conda
+  if ! cmp --silent "$list" "$folder/packages.txt"; then
+    conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+      die "this needs micromamba, mamba or conda, to install from conda-forge: $(xargs <"$list")"
+    echo "run: installing $(xargs <"$list") into $folder" >&2
+    rm -rf "$folder"
+    "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+      --file "$list" >&2 || die "could not create $folder"
+    cp "$list" "$folder/packages.txt"
+  fi
+  echo "$folder"
+}

@@ -1,0 +1,50 @@
+"""Runs clang-tidy once on each of the project's source files that a build folder compiles.
+
+usage: tidy.py BUILD...
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+# GCC's own flags, which Clang would refuse.
+GCC_ONLY = ("-fvect-cost-model=dynamic",)
+
+
+def commands_of(builds: list[Path]) -> list[dict[str, str]]:
+    """One command a file. A kernel has one for each instruction set; the last is the widest."""
+    by_file = {}
+    for build in builds:
+        for entry in json.loads((build / "compile_commands.json").read_text()):
+            if not Path(entry["file"]).is_relative_to(ROOT / "build"):
+                words = [word for word in entry["command"].split(" ") if word not in GCC_ONLY]
+                command = " ".join([*words, "-Wno-unknown-warning-option"])
+                by_file[entry["file"]] = {**entry, "command": command}
+    return list(by_file.values())
+
+
+def main() -> int:
+    commands = commands_of([Path(argument) for argument in sys.argv[1:]])
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "compile_commands.json").write_text(json.dumps(commands))
+
+        def is_clean(entry: dict[str, str]) -> bool:
+            tidy = ["clang-tidy", "--quiet", "-p", folder, entry["file"]]
+            result = subprocess.run(tidy, capture_output=True, text=True, check=False)
+            if result.returncode != 0:
+                print(result.stdout or result.stderr, flush=True)
+            return result.returncode == 0
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            faulty = list(pool.map(is_clean, commands)).count(False)
+    print(f"clang-tidy: {faulty} of {len(commands)} files have findings")
+    return 1 if faulty else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
