@@ -1,0 +1,111 @@
+// Optimizers and schedules by name, apart from the rest so that only programs that ask link them
+// all.
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <mutex>
+#include <reel/internal/fail.hpp>
+#include <reel/optimizers.hpp>
+
+namespace reel {
+
+namespace {
+
+std::string lowercase(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](unsigned char letter) { return std::tolower(letter); });
+  return text;
+}
+
+/// The classes of one kind of handle, reel's and the user's, whatever the case of their names.
+template <class Handle>
+class Classes {
+ public:
+  using Make = std::function<Handle(const Config&)>;
+
+  Classes(std::string_view kind, std::initializer_list<std::pair<const char*, Make>> own)
+      : kind_(kind) {
+    for (const auto& [name, make] : own) add(name, make);
+  }
+
+  void add(const std::string& name, Make make) {
+    const std::lock_guard lock(mutex_);
+    makers_[lowercase(name)] = std::move(make);
+  }
+
+  Handle make(const Config& config) {
+    const std::string& name = (config.is_string() ? config : config.at("class_name")).as_string();
+    const Config* options = config.is_string() ? nullptr : config.find("config");
+    const Make maker = find(name);
+    return with_context(name, [&] { return maker(options != nullptr ? *options : Config()); });
+  }
+
+ private:
+  Make find(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = makers_.find(lowercase(name)); found != makers_.end()) {
+      return found->second;
+    }
+    std::string known;
+    for (const auto& entry : makers_) known += (known.empty() ? "" : ", ") + entry.first;
+    fail<ValueError>("unknown {} \"{}\": it must be one of {}", kind_, name, known);
+  }
+
+  std::string_view kind_;
+  std::mutex mutex_;
+  std::map<std::string, Make> makers_;
+};
+
+template <class Class, class Options>
+Class make(const Config& config) {
+  return Class(from_config<Options>(config));
+}
+#define REEL_CLASS(Class) std::make_pair(#Class, &make<Class, Class##Options>)
+
+Classes<LearningRate>& schedule_classes() {
+  using namespace optimizers::schedules;
+  static Classes<LearningRate> classes(
+      "schedule", {REEL_CLASS(ExponentialDecay), REEL_CLASS(InverseTimeDecay),
+                   REEL_CLASS(PolynomialDecay), REEL_CLASS(PiecewiseConstantDecay),
+                   REEL_CLASS(CosineDecay), REEL_CLASS(CosineDecayRestarts)});
+  return classes;
+}
+
+Classes<Optimizer>& optimizer_classes() {
+  using namespace optimizers;
+  static Classes<Optimizer> classes(
+      "optimizer",
+      {REEL_CLASS(SGD), REEL_CLASS(RMSprop), REEL_CLASS(Adam), REEL_CLASS(AdamW),
+       REEL_CLASS(Adamax), REEL_CLASS(Nadam), REEL_CLASS(Adadelta), REEL_CLASS(Adagrad),
+       REEL_CLASS(Adafactor), REEL_CLASS(Ftrl), REEL_CLASS(Lamb), REEL_CLASS(Lion)});
+  return classes;
+}
+
+}  // namespace
+
+LearningRate LearningRate::from_config(const Config& config) {
+  if (config.is_number()) return config.as_double();
+  return schedule_classes().make(config);
+}
+
+void LearningRate::register_class(const std::string& class_name,
+                                  std::function<LearningRate(const Config&)> make) {
+  schedule_classes().add(class_name, std::move(make));
+}
+
+Optimizer Optimizer::from_config(const Config& config) { return optimizer_classes().make(config); }
+
+void Optimizer::register_class(
+    const std::string& class_name,
+    std::function<Optimizer(const Config& own, const OptimizerOptions& shared)> make) {
+  optimizer_classes().add(class_name, [make = std::move(make)](Config own) {
+    const Config defaults = to_config(OptimizerOptions());
+    Config shared = Config::object();
+    for (const std::string& key : defaults.keys()) {
+      if (own.find(key) != nullptr) shared.append(key, own.take(key));
+    }
+    return make(own, reel::from_config<OptimizerOptions>(shared));
+  });
+}
+
+}  // namespace reel
