@@ -1,0 +1,114 @@
+// What the library's own layers share.
+#pragma once
+
+#include <reel/internal/fail.hpp>
+#include <reel/layers/activations.hpp>
+#include <reel/layers/layer.hpp>
+#include <reel/ops.hpp>
+
+namespace reel::layers {
+
+/// A layer's class name and all that it was constructed with.
+struct Description {
+  using Arguments = std::initializer_list<std::pair<std::string_view, Config>>;
+
+  /// `arguments` are the constructor's parameters before `options`.
+  template <class Options>
+  Description(std::string name, const Options& options, Arguments arguments = {})
+      : class_name(std::move(name)),
+        config(joined(arguments, to_config(options))),
+        common{options.activity_regularizer, options.name, options.trainable, options.dtype} {}
+
+  std::string class_name;
+  Config config;
+  LayerOptions common;
+
+ private:
+  static Config joined(Arguments arguments, const Config& options);
+};
+
+template <class T>
+Config encoded(const T& value) {
+  return Codec<T>::encode(value);
+}
+
+/// "Conv2D", for "Conv" and 2.
+std::string with_rank(std::string_view stem, int rank, std::string_view suffix = "");
+
+// Each throws ValueError, naming the class and the option, unless the value is in range.
+void require_positive(std::string_view class_name, std::string_view option, int64_t value);
+void require_not_negative(std::string_view class_name, std::string_view option, double value);
+/// A probability in [0, 1).
+void require_rate(std::string_view class_name, std::string_view option, double value);
+/// A positive value for each of `rank` spatial axes, from that many or from one for all.
+Dims per_axis(std::string_view class_name, std::string_view option, const Dims& values, int rank);
+
+/// The traits of a layer that works along the last axis of any rank, with weights of its dtype.
+inline constexpr LayerTraits along_last_axis = {
+    .supports_masking = true, .cast = LayerTraits::Cast::all, .min_rank = 1};
+
+/// The traits of a layer over [batch, `rank` spatial axes, channels].
+constexpr LayerTraits spatial(int rank, LayerTraits::Cast cast = LayerTraits::Cast::floats) {
+  return {.cast = cast, .min_rank = rank + 2, .max_rank = rank + 2};
+}
+
+class Builtin : public LayerBase {
+ public:
+  Builtin(Description description, const LayerTraits& traits)
+      : LayerBase(description.common, traits),
+        class_name_(std::move(description.class_name)),
+        options_(std::move(description.config)) {}
+
+  std::string class_name() const final { return class_name_; }
+  Config options() const override { return options_; }
+
+ protected:
+  /// The weight "bias" as `options` describes it.
+  template <class Options>
+  Variable add_bias(const Shape& shape, const Options& options) {
+    return add_weight(
+        "bias", shape,
+        {options.bias_initializer, options.bias_regularizer, options.bias_constraint});
+  }
+  /// The weight "kernel" as `options` describes it.
+  template <class Options>
+  Variable add_kernel(const Shape& shape, const Options& options) {
+    return add_weight(
+        "kernel", shape,
+        {options.kernel_initializer, options.kernel_regularizer, options.kernel_constraint});
+  }
+
+ private:
+  std::string class_name_;
+  Config options_;
+};
+
+/// A layer with one input, one output and no weights.
+Layer function_layer(Description description, const LayerTraits& traits,
+                     std::function<Tensor(const Tensor& x, CallContext& context)> function);
+
+/// The value of a weight that the layer may lack.
+inline Tensor value_of(const Variable& weight) {
+  return weight.defined() ? weight.value() : Tensor();
+}
+
+/// activation(x), with x noted as the logits behind a softmax or sigmoid.
+Tensor activate(const reel::Activation& activation, Tensor x, CallContext& context);
+
+/// activation(product), where `product(fused)` applies the activations that it can by itself.
+template <class Product>
+Tensor activate_fused(const reel::Activation& activation, CallContext& context,
+                      const Product& product) {
+  constexpr FusedActivation relu = "relu";
+  constexpr FusedActivation tanh = "tanh";
+  constexpr FusedActivation sigmoid = "sigmoid";
+  if (activation.is(activations::relu)) return product(relu);
+  if (activation.is(activations::tanh)) return product(tanh);
+  if (activation.is(activations::sigmoid) && !context.keeps_logits()) return product(sigmoid);
+  return activate(activation, product(FusedActivation()), context);
+}
+
+/// `mask` with axes of size 1 appended, up to the rank of x. Throws ShapeError unless it fits x.
+Tensor aligned_mask(const Tensor& mask, const Tensor& x);
+
+}  // namespace reel::layers

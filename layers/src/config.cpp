@@ -1,0 +1,59 @@
+// Describing a layer. Making one from its description is in layer_table.cpp, which links them all.
+#include <map>
+
+#include "layer_state.hpp"
+#include "model_base.hpp"
+
+namespace reel {
+
+using detail::LayerState;
+
+namespace {
+
+/// Numbers the layers that the outermost `config` call meets, so that one that is described in
+/// several places is made once.
+class Identities {
+ public:
+  Identities() { current = this; }
+  ~Identities() { current = nullptr; }
+  Identities(const Identities&) = delete;
+  Identities& operator=(const Identities&) = delete;
+
+  int64_t of(const Layer& layer) {
+    return ids_.try_emplace(LayerState::of(layer).serial, ids_.size()).first->second;
+  }
+
+  static inline thread_local Identities* current = nullptr;
+
+ private:
+  std::map<uint64_t, int64_t> ids_;
+};
+
+Config describe(const Layer& layer) {
+  Config options = LayerState::object_of(layer).options();
+  const Config common = to_config(LayerState::of(layer).options);
+  for (size_t i = 0; i < common.keys().size(); ++i) {
+    options.set(common.keys()[i], common.values()[i]);
+  }
+  return Config::object({{"class_name", layer.class_name()}, {"config", options}});
+}
+
+}  // namespace
+
+Config Layer::config() const {
+  if (Identities::current != nullptr) {
+    Config config = describe(*this);
+    config.set("id", Identities::current->of(*this));
+    return config;
+  }
+  const Identities identities;
+  Config config = describe(*this);
+  if (built()) {
+    Config inputs = Config::list();
+    for (const Spec& spec : input_specs()) inputs.push_back(detail::describe_input(spec, ""));
+    config.set("build_config", Config::object({{"inputs", inputs}}));
+  }
+  return config;
+}
+
+}  // namespace reel

@@ -1,0 +1,166 @@
+#include <reel/internal/fail.hpp>
+
+#include "context_notes.hpp"
+#include "graph.hpp"
+#include "layer_state.hpp"
+#include "runner.hpp"
+#include "sequential.hpp"
+
+namespace reel {
+
+namespace {
+
+using Kind = Graph::Node::Kind;
+
+class FunctionalModel final : public detail::ModelBase {
+ public:
+  FunctionalModel(LayerInputs inputs, LayerInputs outputs, const ModelOptions& options)
+      : ModelBase(options) {
+    detail::TracedGraph traced = detail::trace_graph(inputs, outputs);
+    graph_ = std::move(traced.graph);
+    for (const Graph::Node& node : graph_.nodes) {
+      if (!node.name.empty()) names.reserve(node.name);
+    }
+    adopt(traced.layers);
+    detail::name_nodes(graph_, names, [&](const Layer& layer) { return role_of(layer); });
+    plan(traced);
+    mark_built(inputs);
+  }
+
+  const Graph& graph() const { return graph_; }
+
+  TensorPack call_many(std::span<const Tensor> inputs, CallContext& context) const override {
+    if (inputs.size() != graph_.inputs.size()) {
+      fail<ValueError>("takes {} inputs, but got {}", graph_.inputs.size(), inputs.size());
+    }
+    detail::PooledVector<Tensor> values(start_values_.begin(), start_values_.end());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Graph::Node& node = graph_.nodes[graph_.inputs[i].node];
+      values[slot_of(graph_.inputs[i])] =
+          detail::conformed(inputs[i], node.outputs[0], node.name, context);
+    }
+    detail::PooledVector<Tensor> arguments;
+    for (const Step& step : steps_) {
+      arguments.clear();
+      for (const size_t slot : step.arguments) arguments.push_back(values[slot]);
+      for (const size_t slot : step.last_uses) values[slot] = {};
+      TensorPack results = step.layer_call != nullptr ? step.layer_call->apply(arguments)
+                                                      : TensorPack(step.call->run(arguments));
+      if (results.size() != step.result_count) {
+        fail<ValueError>("{} gave {} results, but {} when the model was made", step.call->name(),
+                         results.size(), step.result_count);
+      }
+      std::move(results.begin(), results.end(), values.begin() + step.first_result);
+    }
+    arguments.clear();
+    for (const Graph::Port output : graph_.outputs) arguments.push_back(values[slot_of(output)]);
+    return TensorPack(std::span<const Tensor>(arguments));
+  }
+
+  std::string class_name() const override { return "Functional"; }
+
+  Config options() const override {
+    Config layers = Config::list();
+    for (const Sublayer& sublayer : detail::LayerState::of(*this).sublayers) {
+      layers.push_back(describe(sublayer.layer));
+    }
+    Config config = detail::describe_graph(graph_);
+    config.set("layers", std::move(layers));
+    return config;
+  }
+
+ private:
+  /// A call, whose tensors are given by their slots in the list of values.
+  struct Step {
+    std::shared_ptr<const Call> call;
+    const detail::LayerCall* layer_call;
+    size_t first_result;
+    size_t result_count;
+    std::vector<size_t> arguments{};
+    /// What no later step reads, and so is freed.
+    std::vector<size_t> last_uses{};
+  };
+
+  /// Slot 0 stays undefined, for absent arguments.
+  size_t slot_of(Graph::Port port) const {
+    return port.node < 0 ? 0 : first_slots_[port.node] + port.output;
+  }
+
+  void plan(const detail::TracedGraph& traced) {
+    start_values_.resize(1);
+    for (size_t i = 0; i < graph_.nodes.size(); ++i) {
+      const Graph::Node& node = graph_.nodes[i];
+      first_slots_.push_back(start_values_.size());
+      start_values_.resize(start_values_.size() + node.outputs.size());
+      if (node.kind == Kind::constant) start_values_.back() = node.outputs[0];
+      if (!traced.calls[i]) continue;
+      steps_.push_back({traced.calls[i],
+                        dynamic_cast<const detail::LayerCall*>(traced.calls[i].get()),
+                        first_slots_[i], node.outputs.size()});
+      for (const Graph::Port port : traced.arguments[i]) {
+        steps_.back().arguments.push_back(slot_of(port));
+      }
+    }
+    std::vector<bool> read_later(start_values_.size());
+    read_later[0] = true;
+    for (const Graph::Port output : graph_.outputs) read_later[slot_of(output)] = true;
+    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
+      for (const size_t slot : step->arguments) {
+        if (!read_later[slot]) step->last_uses.push_back(slot);
+        read_later[slot] = true;
+      }
+    }
+  }
+
+  Graph graph_;
+  std::vector<size_t> first_slots_;
+  /// The constants, in their slots.
+  Tensors start_values_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace
+
+Functional::Functional(const TensorPack& inputs, const TensorPack& outputs,
+                       const ModelOptions& options)
+    : Layer(with_context(options.name.empty() ? "functional" : std::string_view(options.name),
+                         [&] { return FunctionalModel(inputs, outputs, options); })) {
+  detail::label_variables(*this, name());
+}
+
+Graph graph_of(const Layer& layer) {
+  if (const auto* functional = layer.as<FunctionalModel>()) return functional->graph();
+  if (!layer.built()) fail<ValueError>("{}: has no graph until it is built", layer.name());
+
+  const auto* sequential = layer.as<detail::SequentialModel>();
+  const std::vector<Sublayer> parts =
+      sequential != nullptr ? layer.sublayers() : std::vector<Sublayer>{{layer.name(), layer}};
+  const Tensors inputs = sequential != nullptr && sequential->input().defined()
+                             ? Tensors{sequential->input()}
+                             : detail::placeholders_of(layer.input_specs());
+  TensorPack outputs = inputs;
+  for (const Layer& step : sequential != nullptr ? sequential->steps() : std::vector{layer}) {
+    outputs = step.outputs(outputs);
+  }
+
+  Graph graph = detail::trace_graph(inputs, LayerInputs(outputs)).graph;
+  detail::Names names;
+  std::map<const LayerBase*, std::string> roles;
+  for (const Sublayer& part : parts) {
+    names.reserve(part.role);
+    roles[part.layer.as<LayerBase>()] = part.role;
+  }
+  detail::name_nodes(graph, names, [&](const Layer& part) { return roles[part.as<LayerBase>()]; });
+  return graph;
+}
+
+std::vector<std::string> output_names(const Layer& layer) {
+  std::vector<std::string> names;
+  if (const auto* functional = layer.as<FunctionalModel>()) {
+    const Graph& graph = functional->graph();
+    for (const Graph::Port output : graph.outputs) names.push_back(graph.nodes[output.node].name);
+  }
+  return names;
+}
+
+}  // namespace reel
