@@ -3,6 +3,7 @@
 #include <reel/internal/op.hpp>
 #include <reel/ops.hpp>
 
+#include "give_through.hpp"
 #include "record.hpp"
 
 namespace reel::detail {
@@ -51,6 +52,7 @@ class StepPass final : public Backward {
 
   int input_count() const override { return static_cast<int>(inputs_.size()); }
   int output_count() const override { return static_cast<int>(outputs_.size()); }
+  void give_through(const Unfused& unfused) override { detail::give_through(*this, unfused); }
   bool needs(int input) const override {
     return has(record_, inputs_[input].slot, depends_on_source);
   }

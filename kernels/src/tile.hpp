@@ -78,11 +78,18 @@ class PackedMatrix {
   /// c = a · b, or c += a · b. `bias` may be null.
   void multiply_into(T* c, int64_t c_stride, Matrix<T> a, int64_t rows, bool accumulate = false,
                      const T* bias = nullptr) const {
-    for (int64_t column = 0; column < columns_; column += panel_width<T>) {
-      const int64_t columns = lesser(panel_width<T>, columns_ - column);
-      multiply<T>({c + column, c_stride, a.data, a.row_stride, a.column_stride,
-                   panels_.data() + column * depth_, round_up(columns, Vec<T>::lanes), rows,
-                   columns, depth_, accumulate, bias != nullptr ? bias + column : nullptr});
+    multiply_part(c, c_stride, a, rows, depth_, columns_, accumulate, bias);
+  }
+
+  /// The same with only the first `depth` rows and `columns` columns of b.
+  void multiply_part(T* c, int64_t c_stride, Matrix<T> a, int64_t rows, int64_t depth,
+                     int64_t columns, bool accumulate = false, const T* bias = nullptr) const {
+    for (int64_t first = 0; first < columns; first += panel_width<T>) {
+      const int64_t stride = round_up(lesser(panel_width<T>, columns_ - first), Vec<T>::lanes);
+      multiply<T>({c + first, c_stride, a.data, a.row_stride, a.column_stride,
+                   panels_.data() + first * depth_, stride, rows,
+                   lesser(panel_width<T>, columns - first), depth, accumulate,
+                   bias != nullptr ? bias + first : nullptr});
     }
   }
 

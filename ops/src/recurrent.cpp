@@ -1,6 +1,264 @@
+#include <algorithm>
+#include <reel/internal/element.hpp>
+#include <reel/internal/layout.hpp>
 #include <reel/internal/op.hpp>
+#include <reel/kernels/recurrent.hpp>
+#include <reel/ops.hpp>
 
 namespace reel {
+
+namespace {
+
+using kernels::GruCell;
+using kernels::LstmCell;
+using kernels::SimpleCell;
+
+/// The inputs of a recurrence, in the order that both its forms take them.
+enum Argument { projected, recurrent_kernel, recurrent_bias, mask, initial_h, initial_c };
+/// Its results: the final state, and h after every step if that is wanted.
+enum Result { final_h, final_c, sequence, history };
+
+/// The recurrence from plain ops, one step at a time.
+template <class Cell>
+Tensors step_by_step(TensorSpan in, const RecurrentOptions& options) {
+  const auto squash = [&](const Tensor& z) {
+    return options.activation ? options.activation(z) : tanh(z);
+  };
+  const auto gate = [&](const Tensor& z) {
+    return options.recurrent_activation ? options.recurrent_activation(z) : sigmoid(z);
+  };
+  const bool resets_first = std::is_same_v<Cell, GruCell> && !options.reset_after;
+  const Tensors kernels = resets_first ? split(in[recurrent_kernel], Cell::gates, -1) : Tensors();
+  const Tensors masks = in[mask].defined() ? unstack(expand_dims(in[mask], -1), 1) : Tensors();
+
+  std::array<Tensor, 2> state{in[initial_h], in[initial_c]};
+  Tensors outputs;
+  for (const Tensor& given : unstack(in[projected], 1)) {
+    const Tensors x = split(given, Cell::gates, -1);
+    const Tensor h = options.recurrent_dropout_mask.defined()
+                         ? state[0] * options.recurrent_dropout_mask
+                         : state[0];
+    std::array<Tensor, 2> next = state;
+    if (resets_first) {
+      const Tensor update = gate(x[0] + matmul(h, kernels[0]));
+      const Tensor reset = gate(x[1] + matmul(h, kernels[1]));
+      next[0] = update * state[0] + (1 - update) * squash(x[2] + matmul(reset * h, kernels[2]));
+    } else {
+      const Tensors r = split(dense(h, in[recurrent_kernel], in[recurrent_bias]), Cell::gates, -1);
+      Tensor kept[Cell::keeps];
+      Cell::advance(x.data(), r.data(), next.data(), kept, squash, gate);
+    }
+    for (int i = 0; i < Cell::states; ++i) {
+      state[i] = masks.empty() ? next[i] : where(masks[outputs.size()], next[i], state[i]);
+    }
+    outputs.push_back(state[0]);
+  }
+  return {state[0], state[1], options.return_sequences ? stack(outputs, 1) : Tensor()};
+}
+
+/// The recurrence in one kernel, on contiguous inputs of one dtype. Results not wanted are empty.
+template <class Cell>
+struct Fused {
+  static constexpr std::string_view name = "recurrence";
+  static constexpr Parameter inputs[] = {{"projected"},
+                                         {"recurrent_kernel"},
+                                         {.name = "recurrent_bias", .optional = true},
+                                         {.name = "mask", .optional = true},
+                                         {"h"},
+                                         {.name = "c", .optional = true}};
+  static constexpr Saves saves = Saves::inputs | Saves::outputs;
+  bool return_sequences;
+  bool keeps_history;
+
+  std::array<Spec, 4> infer(const Tensor& x, const Tensor& kernel, const auto&... /*rest*/) const {
+    const int64_t batch = x.shape()[0];
+    const int64_t steps = x.shape()[1];
+    const int64_t units = kernel.shape()[0];
+    return {Spec{{batch, units}, x.dtype()},
+            Spec{{Cell::states == 2 ? batch : 0, units}, x.dtype()},
+            Spec{{batch, return_sequences ? steps : 0, units}, x.dtype()},
+            Spec{{keeps_history ? batch * steps : 0, (1 + Cell::keeps) * units}, x.dtype()}};
+  }
+
+  template <class T>
+  static kernels::Sequences<T> describe(const Tensor& x, const Tensor& kernel,
+                                        const Tensor& valid) {
+    return {{kernel.data<T>(), kernel.strides()[0], kernel.strides()[1]},
+            data_or_null<bool>(valid),
+            x.shape()[0],
+            x.shape()[1],
+            kernel.shape()[0]};
+  }
+
+  void forward(const Tensor& x, const Tensor& kernel, const Tensor& bias, const Tensor& valid,
+               const Tensor& h, const Tensor& c, std::array<Tensor, 4>& out) const {
+    copy_into(out[final_h], h);
+    if (Cell::states == 2) copy_into(out[final_c], c);
+    with_float_type(x.dtype(), [&]<class T>() {
+      launch(
+          kernels::Recurrence<Cell, T>{{output_data<T>(out[final_h]), output_data<T>(out[final_c])},
+                                       return_sequences ? output_data<T>(out[sequence]) : nullptr,
+                                       keeps_history ? output_data<T>(out[history]) : nullptr,
+                                       x.data<T>(),
+                                       data_or_null<T>(bias),
+                                       describe<T>(x, kernel, valid)});
+    });
+  }
+
+  void backward(Backward& pass) const {
+    if (is_recording()) {
+      return pass.give_through([&](TensorSpan in) {
+        return step_by_step<Cell>(in, {.return_sequences = return_sequences});
+      });
+    }
+    const Tensor& x = pass.input(projected);
+    const Tensor& kernel = pass.input(recurrent_kernel);
+    if (x.size() == 0) return;
+    Tensor for_state[2];
+    for (const int i : {final_h, final_c}) {
+      const Tensor given = pass.take_upstream(i);
+      for_state[i] = Tensor::uninitialized(given.shape(), given.dtype());
+      copy_into(for_state[i], given);
+    }
+    const Tensor upstream =
+        pass.has_upstream(sequence) ? packed(pass.take_upstream(sequence)) : Tensor();
+    Tensor for_x = Tensor::uninitialized(x.shape(), x.dtype());
+    const Tensor for_product =
+        Cell::adds_products ? for_x : Tensor::uninitialized(x.shape(), x.dtype());
+    const Tensor& past = pass.output(history);
+    with_float_type(x.dtype(), [&]<class T>() {
+      launch(kernels::RecurrenceGradient<Cell, T>{
+          {output_data<T>(for_state[0]), output_data<T>(for_state[1])},
+          output_data<T>(for_x),
+          output_data<T>(for_product),
+          data_or_null<T>(upstream),
+          past.data<T>(),
+          describe<T>(x, kernel, pass.input(mask))});
+    });
+
+    const Tensor rows = reshape(for_product, {past.shape()[0], kernel.shape()[1]});
+    const Tensor old_h = past.view({kernel.shape()[0], past.shape()[0]}, {1, past.shape()[1]});
+    if (pass.needs(recurrent_kernel)) pass.give(recurrent_kernel, matmul(old_h, rows));
+    if (pass.needs(recurrent_bias)) pass.give(recurrent_bias, sum(rows, 0));
+    pass.give(projected, std::move(for_x));
+    pass.give(initial_h, std::move(for_state[0]));
+    pass.give(initial_c, std::move(for_state[1]));
+  }
+};
+
+void expect_shape(std::string_view name, const Tensor& tensor, const Shape& shape) {
+  if (tensor.defined() && tensor.shape() != shape)
+    fail<ShapeError>("{} is {}, but must be {}", name, tensor.shape(), shape);
+}
+
+/// Gives the output, then the state. It has no schema, since its activations are functions.
+template <class Cell, detail::Word op_name>
+struct Recurrent {
+  static constexpr std::string_view name = op_name.letters;
+  static constexpr Parameter inputs[] = {{"x", dtypes::numbers},
+                                         {"kernel", dtypes::floats},
+                                         {"recurrent_kernel", dtypes::floats},
+                                         {"bias", dtypes::floats, true},
+                                         {"mask", dtypes::bools, true},
+                                         {"h", dtypes::floats, true},
+                                         {"c", dtypes::floats, true}};
+  RecurrentOptions options;
+
+  Tensors compose(const Tensor& x, const Tensor& kernel, const Tensor& recurrent,
+                  const Tensor& bias, const Tensor& valid, const Tensor& h, const Tensor& c) const {
+    if (x.rank() != 3 || x.shape()[1] == 0)
+      fail<ShapeError>("x is {}, but must be [batch, steps, features] with at least one step",
+                       x.shape());
+    const int64_t units = recurrent.shape(0);
+    const int64_t width = Cell::gates * units;
+    const bool has_two_biases = std::is_same_v<Cell, GruCell> && options.reset_after;
+    const Shape state_shape{x.shape()[0], units};
+    expect_shape("the recurrent kernel", recurrent, {units, width});
+    expect_shape("the kernel", kernel, {x.shape()[2], width});
+    expect_shape("the bias", bias, has_two_biases ? Shape{2, width} : Shape{width});
+    expect_shape("the mask", valid, x.shape().without(2));
+    for (const Tensor* state : {&h, &c}) expect_shape("the initial state", *state, state_shape);
+
+    const DType dtype = promote(x.dtype(), kernel.dtype());
+    const auto wide = [&](const Tensor& tensor) {
+      return tensor.defined() ? contiguous(cast(tensor, compute_dtype(dtype))) : tensor;
+    };
+    const auto in_order = [&](const Tensor& tensor) {
+      return tensor.defined() && options.go_backwards ? contiguous(flip(tensor, 1)) : tensor;
+    };
+    const auto start = [&](const Tensor& given) {
+      return given.defined() ? wide(given) : zeros(state_shape, compute_dtype(dtype));
+    };
+    const Tensors biases =
+        has_two_biases && bias.defined() ? unstack(wide(bias)) : Tensors{wide(bias), {}};
+    const Tensor in[] = {dense(in_order(wide(x)), wide(kernel), biases[0]),
+                         wide(recurrent),
+                         biases[1],
+                         valid.defined() ? contiguous(in_order(valid)) : valid,
+                         start(h),
+                         Cell::states == 2 ? start(c) : Tensor()};
+    const Tensors out = run(in);
+
+    Tensors results{cast(masked_output(out, in[mask], h.defined()), dtype)};
+    for (int i = 0; i < Cell::states; ++i) results.push_back(cast(out[i], dtype));
+    return results;
+  }
+
+  Tensors run(TensorSpan in) const {
+    const bool is_standard = !options.activation && !options.recurrent_activation &&
+                             !options.recurrent_dropout_mask.defined() &&
+                             (options.reset_after || !std::is_same_v<Cell, GruCell>);
+    const auto is_placeholder = [](const Tensor& tensor) {
+      return tensor.defined() && tensor.is_placeholder();
+    };
+    if (!is_standard && std::none_of(in.begin(), in.end(), is_placeholder))
+      return step_by_step<Cell>(in, options);
+    return detail::as_list(
+        detail::apply_to_list(Fused<Cell>{options.return_sequences, is_recording()}, in));
+  }
+
+  /// The carried state is the repeated output, except before the first step that is not masked.
+  Tensor masked_output(const Tensors& out, const Tensor& valid, bool has_initial_state) const {
+    const Tensor& output = out[options.return_sequences ? sequence : final_h];
+    if (!valid.defined() || !(options.zero_output_for_mask || has_initial_state)) return output;
+    const Tensor shown =
+        options.zero_output_for_mask ? valid : cumsum(cast(valid, DType::int32), 1) > 0;
+    return where(expand_dims(options.return_sequences ? shown : shown(ellipsis, -1), -1), output,
+                 0);
+  }
+};
+
+template <class Cell, detail::Word name>
+RecurrentResult run_cell(const Tensor& x, const RecurrentWeights& weights,
+                         const RecurrentOptions& options) {
+  Tensors state = options.initial_state;
+  if (!state.empty() && state.size() != Cell::states) {
+    fail<ValueError>("{}: the initial state has {} tensors, but needs {}", name.letters,
+                     state.size(), Cell::states);
+  }
+  state.resize(2);
+  const Tensors results =
+      apply_op(Recurrent<Cell, name>{options}, x, weights.kernel, weights.recurrent_kernel,
+               weights.bias, options.mask, state[0], state[1]);
+  return {results[0], {results.begin() + 1, results.end()}};
+}
+
+}  // namespace
+
+RecurrentResult simple_rnn(const Tensor& x, const RecurrentWeights& weights,
+                           const RecurrentOptions& options) {
+  return run_cell<SimpleCell, "simple_rnn">(x, weights, options);
+}
+
+RecurrentResult lstm(const Tensor& x, const RecurrentWeights& weights,
+                     const RecurrentOptions& options) {
+  return run_cell<LstmCell, "lstm">(x, weights, options);
+}
+
+RecurrentResult gru(const Tensor& x, const RecurrentWeights& weights,
+                    const RecurrentOptions& options) {
+  return run_cell<GruCell, "gru">(x, weights, options);
+}
 
 std::span<const Schema> recurrent_schemas() { return {}; }
 

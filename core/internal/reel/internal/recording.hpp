@@ -36,6 +36,12 @@ class Backward {
   /// and casting to the input's dtype. Does nothing unless `needs(input)`.
   virtual void give(int input, Tensor gradient) = 0;
 
+  /// An op's first outputs, computed from its inputs with other ops.
+  using Unfused = std::function<Tensors(std::span<const Tensor> inputs)>;
+  /// Gives every input its gradient by differentiating `unfused`, in a way that outer tapes can
+  /// follow. A fused op that saves all its inputs falls back on this.
+  virtual void give_through(const Unfused& unfused) = 0;
+
  protected:
   ~Backward() = default;
 };

@@ -31,6 +31,12 @@ void convert_into(const Tensor& to, const Tensor& from);
 /// Sets every element of `to`, a result being filled or a view of one.
 void fill(const Tensor& to, Scalar value);
 
+/// The elements of an optional input, or null if it is absent.
+template <class T>
+const T* data_or_null(const Tensor& x) {
+  return x.defined() ? x.data<T>() : nullptr;
+}
+
 /// `x` if it is contiguous, and otherwise a contiguous copy.
 Tensor packed(const Tensor& x);
 /// The same, converted to `dtype`.

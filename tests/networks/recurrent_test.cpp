@@ -1,0 +1,72 @@
+#include "compare.hpp"
+
+using namespace reel;
+using namespace reel::testing;
+
+namespace {
+
+struct Cell {
+  RecurrentResult (*run)(const Tensor&, const RecurrentWeights&, const RecurrentOptions&);
+  int gates;
+  int states;
+};
+
+Tensor all_results(const RecurrentResult& result) {
+  Tensors parts{reshape(result.output, -1)};
+  for (const Tensor& state : result.state) parts.push_back(reshape(state, -1));
+  return concatenate(parts);
+}
+
+}  // namespace
+
+// The recorded layer cases pin the formulas. This pins the hand-written backward kernels to them.
+TEST_CASE("fused recurrences match the step-by-step form") {
+  for (const Cell& cell : {Cell{simple_rnn, 1, 1}, Cell{lstm, 4, 2}, Cell{gru, 3, 1}}) {
+    for (const int variant : {0, 1, 2}) {
+      CAPTURE(cell.gates);
+      CAPTURE(variant);
+      const int64_t batch = variant == 0 ? 3 : 13;
+      const int64_t units = variant == 0 ? 5 : 35;
+      const int64_t width = cell.gates * units;
+      Tensors inputs{sample({batch, 9, 4}, 1), sample({4, width}, 2) / 2,
+                     sample({units, width}, 3) / 6,
+                     sample(cell.gates == 3 ? Shape{2, width} : Shape{width}, 4)};
+      for (int i = 0; i < cell.states; ++i) inputs.push_back(sample({batch, units}, 5 + i));
+      const auto with_activation =
+          [&](const std::function<Tensor(const Tensor&)>& activation) -> Function {
+        return [&, activation](const Tensors& in) {
+          return all_results(
+              cell.run(in[0], {in[1], in[2], in[3]},
+                       {.initial_state = {in.begin() + 4, in.end()},
+                        .mask = variant > 0 ? sample({batch, 9}, 7) > -0.5 : Tensor(),
+                        .return_sequences = variant != 1,
+                        .go_backwards = variant == 2,
+                        .activation = activation}));
+        };
+      };
+      check_against(with_activation({}), with_activation([](const Tensor& z) { return tanh(z); }),
+                    inputs);
+    }
+  }
+}
+
+TEST_CASE("a masked step repeats the last output, or gives zeros") {
+  const RecurrentWeights weights{ones({1, 1}), zeros({1, 1})};
+  const Tensor x = tensor<float>({1, 2, 3}, {1, 3, 1});
+  RecurrentOptions options{.initial_state = {ones({1, 1})},
+                           .mask = tensor<bool>({false, true, false}, {1, 3}),
+                           .return_sequences = true};
+  CHECK_CLOSE(simple_rnn(x, weights, options).output, tanh(tensor<float>({0, 2, 2}, {1, 3, 1})));
+  options.zero_output_for_mask = true;
+  const RecurrentResult result = simple_rnn(x, weights, options);
+  CHECK_CLOSE(result.output, tanh(tensor<float>({0, 2, 0}, {1, 3, 1})));
+  CHECK_CLOSE(result.state[0], tanh(full({1, 1}, 2)));
+}
+
+TEST_CASE("recurrences take placeholders and name what does not fit") {
+  const RecurrentWeights weights{zeros({3, 8}), zeros({2, 8})};
+  CHECK(lstm(Tensor::placeholder({{unknown, unknown, 3}}), weights).output.shape() ==
+        Shape{unknown, 2});
+  CHECK_ERROR("lstm: the kernel is [3, 8], but must be [4, 8]", lstm(zeros({1, 2, 4}), weights));
+  CHECK_ERROR("needs 2", lstm(zeros({1, 2, 3}), weights, {.initial_state = {zeros({1, 2})}}));
+}
