@@ -8,16 +8,27 @@ namespace reel {
 // Each source file of ops ends by defining one of these.
 std::span<const Schema> arithmetic_schemas();
 std::span<const Schema> attention_schemas();
+std::span<const Schema> contraction_schemas();
 std::span<const Schema> conversion_schemas();
 std::span<const Schema> convolution_schemas();
 std::span<const Schema> creation_schemas();
+std::span<const Schema> cumulative_schemas();
+std::span<const Schema> indexing_schemas();
+std::span<const Schema> joining_schemas();
 std::span<const Schema> logic_schemas();
 std::span<const Schema> matmul_schemas();
+std::span<const Schema> matrix_schemas();
 std::span<const Schema> normalization_schemas();
 std::span<const Schema> pooling_schemas();
+std::span<const Schema> random_schemas();
 std::span<const Schema> recurrent_schemas();
 std::span<const Schema> reduction_schemas();
+std::span<const Schema> scatter_schemas();
+std::span<const Schema> slicing_schemas();
 std::span<const Schema> softmax_schemas();
+std::span<const Schema> sorting_schemas();
+std::span<const Schema> statistics_schemas();
+std::span<const Schema> tiling_schemas();
 std::span<const Schema> unary_schemas();
 std::span<const Schema> view_schemas();
 
@@ -26,19 +37,14 @@ namespace {
 std::vector<Schema> gather_schemas() {
   std::vector<Schema> table;
   for (const auto rows : {
-           arithmetic_schemas(),
-           attention_schemas(),
-           conversion_schemas(),
-           convolution_schemas(),
-           creation_schemas(),
-           logic_schemas(),
-           matmul_schemas(),
-           normalization_schemas(),
-           pooling_schemas(),
-           recurrent_schemas(),
-           reduction_schemas(),
-           softmax_schemas(),
-           unary_schemas(),
+           arithmetic_schemas(),    attention_schemas(),   contraction_schemas(),
+           conversion_schemas(),    convolution_schemas(), creation_schemas(),
+           cumulative_schemas(),    indexing_schemas(),    joining_schemas(),
+           logic_schemas(),         matmul_schemas(),      matrix_schemas(),
+           normalization_schemas(), pooling_schemas(),     random_schemas(),
+           recurrent_schemas(),     reduction_schemas(),   scatter_schemas(),
+           slicing_schemas(),       softmax_schemas(),     sorting_schemas(),
+           statistics_schemas(),    tiling_schemas(),      unary_schemas(),
            view_schemas(),
        }) {
     table.insert(table.end(), rows.begin(), rows.end());

@@ -64,7 +64,4 @@ Tensor slice_update(const Tensor& inputs, const Dims& start_indices, const Tenso
 /// x reversed along these axes; by default all.
 Tensor flip(const Tensor& x, const Axes& axis = {});
 
-/// The elements `offset` places above the diagonal of two axes, which give way to a new last one.
-Tensor diagonal(const Tensor& x, int64_t offset = 0, int axis1 = 0, int axis2 = 1);
-
 }  // namespace reel

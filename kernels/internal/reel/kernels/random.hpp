@@ -1,0 +1,56 @@
+// Loops over the Philox bits of one seed. What element i gets depends only on the seed and on i.
+#pragma once
+
+#include <reel/kernels/launch.hpp>
+
+namespace reel::kernels {
+
+/// `count` words of 64 random bits.
+struct RandomBits {
+  uint64_t* out;
+  int64_t count;
+  uint64_t seed;
+
+  template <Isa>
+  void run() const;
+};
+
+/// min(low + u · width, ceiling), for u spread evenly over the multiples of T's epsilon in [0, 1).
+template <class T>
+struct RandomUniform {
+  T* out;
+  int64_t count;
+  uint64_t seed;
+  T low;
+  T width;
+  T ceiling;
+
+  template <Isa>
+  void run() const;
+};
+
+/// Standard normal numbers, by Box and Muller's transform.
+template <class T>
+struct RandomNormal {
+  T* out;
+  int64_t count;
+  uint64_t seed;
+
+  template <Isa>
+  void run() const;
+};
+
+/// 0 with probability `rate`, and otherwise in / (1 - rate). `out` may be `in`.
+template <class T>
+struct RandomDrop {
+  T* out;
+  const T* in;
+  int64_t count;
+  uint64_t seed;
+  double rate;
+
+  template <Isa>
+  void run() const;
+};
+
+}  // namespace reel::kernels

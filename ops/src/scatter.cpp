@@ -1,0 +1,146 @@
+// Writing at positions. These plan their steps from the indices' values, so for placeholders they
+// stop once the shapes are checked.
+#include <numeric>
+#include <reel/ops.hpp>
+
+#include "gather.hpp"
+
+namespace reel {
+
+namespace {
+
+struct SegmentSum {
+  static constexpr std::string_view name = "segment_sum";
+  static constexpr Parameter inputs[] = {{"data", dtypes::numbers},
+                                         {"segment_ids", dtypes::integers}};
+  std::optional<int64_t> num_segments{};
+  REEL_OPTIONS(num_segments)
+
+  Tensor compose(const Tensor& data, const Tensor& ids) const {
+    if (data.rank() == 0 || ids.shape() != Shape{data.shape(0)}) {
+      fail<ShapeError>("segment_ids of {} must have one id for each row of {}", ids.shape(),
+                       data.shape());
+    }
+    if (ids.is_placeholder() && !num_segments) fail<ValueError>("placeholders need num_segments");
+    const int64_t largest = ids.is_placeholder() || ids.size() == 0 ? -1 : max(ids).item<int64_t>();
+    const int64_t count = num_segments.value_or(
+        std::clamp<int64_t>(largest, -1, std::numeric_limits<int64_t>::max() - 1) + 1);
+    const Shape shape = data.shape().with(0, count);
+    checked_size(shape);
+    if (largest >= count) fail<ValueError>("id {} is out of range for {} segments", largest, count);
+    // Rows with a negative id go to one more segment, which is then cut off.
+    const Tensor totals = sum_into(shape.with(0, count + 1), data, maximum(ids, -1), 0);
+    return slice_along(totals, 0, 0, count);
+  }
+};
+
+/// A tensor of `shape` seen as rows, each of which one list of leading coordinates picks.
+class Rows {
+ public:
+  Rows(const Shape& shape, const Tensor& indices, const Tensor& values) : shape_(shape) {
+    checked_size(shape);
+    if (indices.rank() == 0 || indices.shape(-1) > shape.rank()) {
+      fail<ShapeError>("the last axis of indices {} must hold at most {} coordinates",
+                       indices.shape(), shape.rank());
+    }
+    depth_ = static_cast<int>(indices.shape(-1));
+    const Shape lists = indices.shape().without(-1);
+    const Shape expected = lists.followed_by(shape.slice(depth_, shape.rank()));
+    if (values.shape() != expected) {
+      fail<ShapeError>("indices {} into {} need values of {}, but got {}", indices.shape(), shape,
+                       expected, values.shape());
+    }
+    picked_ = lists.product();
+  }
+
+  int64_t count() const { return shape_.product(0, depth_); }
+  Shape matrix_shape() const { return {count(), shape_.product(depth_, shape_.rank())}; }
+  Tensor as_rows(const Tensor& values) const {
+    return reshape(values, matrix_shape().with(0, picked_));
+  }
+  /// The number of the row that each list of coordinates picks.
+  Tensor numbers(const Tensor& indices) const {
+    const Tensor lists = reshape(indices, {picked_, depth_});
+    Tensor numbers = zeros({picked_}, DType::int64);
+    for (int axis = 0; axis < depth_; ++axis) {
+      numbers = numbers * shape_[axis] + positions_within(lists(Slice{}, axis), shape_[axis]);
+    }
+    return numbers;
+  }
+
+ private:
+  Shape shape_;
+  int depth_;
+  int64_t picked_;
+};
+
+struct Scatter {
+  static constexpr std::string_view name = "scatter";
+  static constexpr Parameter inputs[] = {indices_parameter, {"values"}};
+  Shape shape{};
+  REEL_OPTIONS(shape)
+
+  Tensor compose(const Tensor& indices, const Tensor& values) const {
+    const Rows rows(shape, indices, values);
+    if (indices.is_placeholder()) return Tensor::placeholder({shape, values.dtype()});
+    return reshape(sum_into(rows.matrix_shape(), rows.as_rows(values), rows.numbers(indices), 0),
+                   shape);
+  }
+};
+
+struct ScatterUpdate {
+  static constexpr std::string_view name = "scatter_update";
+  static constexpr Parameter inputs[] = {{"inputs"}, indices_parameter, {"updates"}};
+  ScatterReduction reduction{};
+  REEL_OPTIONS(reduction)
+
+  Tensor combine(const Tensor& a, const Tensor& b) const {
+    if (reduction.is<"mul">()) return a * b;
+    return reduction.is<"max">() ? maximum(a, b) : minimum(a, b);
+  }
+
+  Tensor compose(const Tensor& x, const Tensor& indices, const Tensor& updates) const {
+    const Rows rows(x.shape(), indices, updates);
+    const DType dtype = promote(x.dtype(), updates.dtype());
+    if (indices.is_placeholder()) return Tensor::placeholder({x.shape(), dtype});
+    if (reduction.is<"add">()) {
+      return cast(x + scatter(indices, cast(updates, dtype), x.shape()), dtype);
+    }
+
+    // The old rows and the updates form one list, in which each update links to the entry that
+    // came before it in the same row.
+    Tensor entries = concatenate({reshape(x, rows.matrix_shape()), rows.as_rows(updates)});
+    std::vector<int64_t> latest(rows.count());
+    std::iota(latest.begin(), latest.end(), 0);
+    std::vector<int64_t> before(rows.count(), -1);
+    for (const int64_t row : rows.numbers(indices).to_vector<int64_t>()) {
+      before.push_back(std::exchange(latest[row], std::ssize(before)));
+    }
+    // Each round doubles the length of chain that an entry has combined.
+    for (Tensor link = tensor(before); !reduction.is<"update">() && any(link >= 0).item<bool>();
+         link = where(link >= 0, take(link, link), -1)) {
+      entries = where(expand_dims(link >= 0, 1), combine(take(entries, link, 0), entries), entries);
+    }
+    return cast(reshape(take(entries, tensor(latest), 0), x.shape()), dtype);
+  }
+};
+
+}  // namespace
+
+Tensor segment_sum(const Tensor& data, const Tensor& segment_ids,
+                   std::optional<int64_t> num_segments) {
+  return apply_op(SegmentSum{num_segments}, data, segment_ids);
+}
+Tensor scatter(const Tensor& indices, const Tensor& values, const Shape& shape) {
+  return apply_op(Scatter{shape}, indices, values);
+}
+Tensor scatter_update(const Tensor& inputs, const Tensor& indices, const Tensor& updates,
+                      ScatterReduction reduction) {
+  return apply_op(ScatterUpdate{reduction}, inputs, indices, updates);
+}
+
+std::span<const Schema> scatter_schemas() {
+  return schemas_of<SegmentSum, Scatter, ScatterUpdate>();
+}
+
+}  // namespace reel

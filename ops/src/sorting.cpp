@@ -1,0 +1,186 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+#include <reel/internal/reduce.hpp>
+#include <reel/ops.hpp>
+
+#include "along_axis.hpp"
+
+namespace reel {
+
+namespace {
+
+using kernels::Reduction;
+
+template <Reduction reduction>
+struct ArgExtreme {
+  static constexpr std::string_view name = reduction == Reduction::max ? "argmax" : "argmin";
+  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr bool differentiable = false;
+  std::optional<int> axis{};
+  bool keepdims = false;
+  REEL_OPTIONS(axis, keepdims)
+
+  Spec infer(const Tensor& x) const {
+    const AlongAxis along(x.shape(), axis);
+    if (along.length() == 0) fail<ShapeError>("{} has no elements to choose from", x.shape());
+    return {along.replaced_by(Dims::filled(keepdims ? (axis ? 1 : x.rank()) : 0, 1)),
+            along.position_dtype()};
+  }
+  void forward(const Tensor& x, Tensor& out) const {
+    const kernels::Extents extents = AlongAxis(x.shape(), axis).extents();
+    with_float_or_int64(x.dtype(), [&]<class T>() {
+      const Tensor source = packed(x, dtype_of<T>);
+      const pool::Scratch<T> extremes(out.size());
+      launch(kernels::Reduce<reduction, T>{extremes.data(), source.data<T>(), extents.outer,
+                                           extents.length, extents.inner});
+      fill_as<int64_t>(out, [&](int64_t* positions) {
+        launch(kernels::FindFirst<T>{positions, source.data<T>(), extremes.data(), extents});
+      });
+    });
+  }
+};
+
+/// An unsigned integer that is ordered as `value` is, with NaN last and the two zeros equal.
+template <class T>
+uint64_t key_of(T value) {
+  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
+  const auto bits = std::bit_cast<Bits>(value + T{0});
+  if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(value)) return ~Bits{0};
+    if (bits >= sign) return ~bits;
+  }
+  return bits ^ sign;
+}
+
+struct Entry {
+  uint64_t key;
+  int64_t position;
+
+  bool operator<(const Entry& other) const {
+    return key != other.key ? key < other.key : position < other.position;
+  }
+};
+
+/// Sorts by one byte after another, between the two buffers, and returns the one with the result.
+Entry* radix_sort(Entry* entries, Entry* spare, int64_t count) {
+  uint64_t varying = 0;
+  for (int64_t i = 0; i < count; ++i) varying |= entries[i].key ^ entries[0].key;
+  for (int shift = 0; shift < 64; shift += 8) {
+    if ((varying >> shift & 255) == 0) continue;
+    std::array<int64_t, 256> starts{};
+    for (int64_t i = 0; i < count; ++i) ++starts[entries[i].key >> shift & 255];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), int64_t{0});
+    for (int64_t i = 0; i < count; ++i) spare[starts[entries[i].key >> shift & 255]++] = entries[i];
+    std::swap(entries, spare);
+  }
+  return entries;
+}
+
+/// The first `wanted` entries in order. `entries` has room for twice `count`.
+const Entry* first_in_order(Entry* entries, int64_t count, int64_t wanted) {
+  if (wanted <= count / 16) {
+    std::partial_sort(entries, entries + wanted, entries + count);
+  } else if (count < 48) {
+    std::sort(entries, entries + count);
+  } else {
+    return radix_sort(entries, entries + count, count);
+  }
+  return entries;
+}
+
+/// The positions of the first `count` elements along the last axis, in rising or falling order.
+struct Ranking {
+  static constexpr std::string_view name = "ranking";
+  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr bool differentiable = false;
+  int64_t count;
+  bool falling;
+
+  Spec infer(const Tensor& x) const {
+    return {x.shape().with(-1, count), AlongAxis(x.shape(), -1).position_dtype()};
+  }
+  void forward(const Tensor& x, Tensor& out) const {
+    with_float_or_int64(x.dtype(), [&]<class T>() {
+      const Tensor source = packed(x, dtype_of<T>);
+      fill_as<int64_t>(out, [&](int64_t* positions) {
+        rank_rows(positions, source.data<T>(), out.size() / count, x.shape(-1));
+      });
+    });
+  }
+
+  template <class T>
+  void rank_rows(int64_t* positions, const T* values, int64_t rows, int64_t length) const {
+    const uint64_t inversion = falling ? ~uint64_t{0} : 0;
+    parallel_for(rows, kernels::grain_for(8 * length), [&](int64_t begin, int64_t end) {
+      const pool::Scratch<Entry> entries(2 * length);
+      for (int64_t row = begin; row < end; ++row) {
+        for (int64_t i = 0; i < length; ++i) {
+          entries.data()[i] = {key_of(values[row * length + i]) ^ inversion, i};
+        }
+        const Entry* ordered = first_in_order(entries.data(), length, count);
+        for (int64_t i = 0; i < count; ++i) positions[row * count + i] = ordered[i].position;
+      }
+    });
+  }
+};
+
+struct Sorting {
+  static constexpr Parameter inputs[] = {{"x"}};
+  std::optional<int> axis = -1;
+  REEL_OPTIONS(axis)
+};
+
+struct Argsort : Sorting {
+  static constexpr std::string_view name = "argsort";
+
+  Tensor compose(const Tensor& x) const {
+    const AlongAxis along(x.shape(), axis);
+    const Tensor rows = moveaxis(flat_unless(axis, x), along.axis(), -1);
+    return moveaxis(apply_op(Ranking{along.length(), false}, rows), -1, along.axis());
+  }
+};
+
+struct Sort : Sorting {
+  static constexpr std::string_view name = "sort";
+
+  Tensor compose(const Tensor& x) const { return take_along_axis(x, argsort(x, axis), axis); }
+};
+
+struct TopK {
+  static constexpr std::string_view name = "top_k";
+  static constexpr Parameter inputs[] = {{"x"}};
+  int64_t k = 1;
+  bool sorted = true;
+  REEL_OPTIONS(k, sorted)
+
+  std::array<Tensor, 2> compose(const Tensor& x) const {
+    if (k < 0 || k > x.shape(-1)) {
+      fail<ValueError>("k is {}, but must be from 0 to the last size of {}", k, x.shape());
+    }
+    const Tensor positions = apply_op(Ranking{k, true}, x);
+    return {take_along_axis(x, positions, -1), positions};
+  }
+};
+
+}  // namespace
+
+Tensor argmax(const Tensor& x, std::optional<int> axis, bool keepdims) {
+  return apply_op(ArgExtreme<Reduction::max>{axis, keepdims}, x);
+}
+Tensor argmin(const Tensor& x, std::optional<int> axis, bool keepdims) {
+  return apply_op(ArgExtreme<Reduction::min>{axis, keepdims}, x);
+}
+Tensor sort(const Tensor& x, std::optional<int> axis) { return apply_op(Sort{{axis}}, x); }
+Tensor argsort(const Tensor& x, std::optional<int> axis) { return apply_op(Argsort{{axis}}, x); }
+std::array<Tensor, 2> top_k(const Tensor& x, int64_t k, bool sorted) {
+  return apply_op(TopK{k, sorted}, x);
+}
+
+std::span<const Schema> sorting_schemas() {
+  return schemas_of<ArgExtreme<Reduction::max>, ArgExtreme<Reduction::min>, Sort, Argsort, TopK>();
+}
+
+}  // namespace reel
