@@ -1,9 +1,12 @@
 // Replays a tape backwards, in a loop, so that no length of tape can overflow the stack.
 #include <algorithm>
+#include <optional>
 #include <reel/internal/op.hpp>
 #include <reel/ops.hpp>
 
+#include "finally.hpp"
 #include "give_through.hpp"
+#include "numerics.hpp"
 #include "record.hpp"
 
 namespace reel::detail {
@@ -81,7 +84,23 @@ class StepPass final : public Backward {
       gradient = summed_to(gradient, shape(input));
     }
     if (gradient.dtype() != edge.dtype) gradient = cast(gradient, edge.dtype);
-    accumulate(record_.gradients[edge.slot], std::move(gradient));
+    Tensor& total = record_.gradients[edge.slot];
+    if (given_) given_ = std::max(*given_, fault_in(total));
+    accumulate(total, std::move(gradient));
+    if (const Fault fault = given_ ? fault_in(total) : Fault::none; given_ && fault > *given_) {
+      fail<ValueError>("made {} for input {}, of shape {}", to_string(fault), input, shape(input));
+    }
+  }
+
+  /// Makes `give` refuse a NaN or an infinity that the rule was not itself given.
+  void check_numerics() {
+    Fault worst = Fault::none;
+    for (const Edge& edge : inputs_) worst = std::max(worst, fault_in(edge.saved));
+    for (const Edge& edge : outputs_) {
+      worst = std::max(worst, fault_in(edge.saved));
+      if (edge.slot != no_slot) worst = std::max(worst, fault_in(record_.gradients[edge.slot]));
+    }
+    given_ = worst;
   }
 
   bool is_wanted() const {
@@ -108,7 +127,48 @@ class StepPass final : public Backward {
   Record& record_;
   std::span<Edge> inputs_;
   std::span<Edge> outputs_;
+  /// The worst that the rule started from, if numerics are being checked.
+  std::optional<Fault> given_;
 };
+
+Tensor gradient_for(const Record& record, const Source& source) {
+  const Slot slot = record.slots.find(source.id());
+  if (slot != no_slot && record.gradients[slot].defined()) return record.gradients[slot];
+  return zeros(source.spec().shape, source.spec().dtype);
+}
+
+/// Pairs of the first step that uses a source and that source's index, in rising order. A source's
+/// gradient is final once the replay has passed that step.
+std::vector<std::pair<size_t, size_t>> first_uses(Record& record, std::span<const Source> sources) {
+  std::vector<size_t> first_use(record.slot_count, record.steps.size());
+  for (size_t step = record.steps.size(); step-- > 0;) {
+    for (const Edge& edge : record.inputs_of(record.steps[step])) {
+      if (edge.slot != no_slot) first_use[edge.slot] = step;
+    }
+  }
+  std::vector<std::pair<size_t, size_t>> uses;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Slot slot = record.slots.find(sources[i].id());
+    uses.emplace_back(slot == no_slot ? record.steps.size() : first_use[slot], i);
+  }
+  std::sort(uses.begin(), uses.end());
+  return uses;
+}
+
+void replay(Record& record, Step& step, bool consume, bool check_numerics) {
+  StepPass pass(record, step);
+  try {
+    if (pass.is_wanted()) {
+      if (check_numerics) pass.check_numerics();
+      step.rule->backward(pass);
+    }
+  } catch (Error& error) {
+    error.add_context(fmt::format("gradient of {}", step.rule->name()));
+    throw;
+  }
+  pass.release(consume);
+  if (consume) step.rule.reset();
+}
 
 void check_targets(std::span<const Tensor> targets, std::span<const Tensor> seeds) {
   if (targets.empty()) fail<ValueError>("there is no target");
@@ -155,7 +215,13 @@ void plan_backward(Record& record, std::span<const Tensor> targets, std::span<co
 
 void run_backward(Record& record, std::span<const Tensor> targets, std::span<const Source> sources,
                   const GradientOptions& options, bool consume, std::span<Tensor> results) {
-  record.gradients.clear();
+  // A rule is judged by what it gives, since it may make an infinity only to discard it.
+  Pausable* const checker = numerics_checker();
+  if (checker != nullptr) checker->pause();
+  const Finally finally([&] {
+    record.gradients.clear();
+    if (checker != nullptr) checker->resume();
+  });
   record.gradients.resize(record.slot_count);
   const std::span<const Tensor> seeds = options.output_gradients.all();
   for (size_t i = 0; i < targets.size(); ++i) {
@@ -166,26 +232,22 @@ void run_backward(Record& record, std::span<const Tensor> targets, std::span<con
                seeds.empty() ? ones(targets[i].shape(), dtype) : cast(seeds[i], dtype));
   }
 
-  for (auto step = record.steps.rbegin(); step != record.steps.rend(); ++step) {
-    StepPass pass(record, *step);
-    try {
-      if (pass.is_wanted()) step->rule->backward(pass);
-    } catch (Error& error) {
-      error.add_context(fmt::format("gradient of {}", step->rule->name()));
-      throw;
+  std::vector<std::pair<size_t, size_t>> pending;
+  if (options.on_gradient) pending = first_uses(record, sources);
+  const auto announce_from = [&](size_t step) {
+    for (; !pending.empty() && pending.back().first >= step; pending.pop_back()) {
+      const size_t index = pending.back().second;
+      results[index] = gradient_for(record, sources[index]);
+      options.on_gradient(index, results[index]);
     }
-    pass.release(consume);
+  };
+  for (size_t step = record.steps.size(); step > 0; --step) {
+    announce_from(step);
+    replay(record, record.steps[step - 1], consume, checker != nullptr);
   }
-
-  for (size_t i = 0; i < sources.size(); ++i) {
-    const Slot slot = record.slots.find(sources[i].id());
-    if (slot != no_slot && record.gradients[slot].defined()) {
-      results[i] = record.gradients[slot];
-    } else {
-      results[i] = zeros(sources[i].spec().shape, sources[i].spec().dtype);
-    }
-  }
-  record.gradients.clear();
+  announce_from(0);
+  if (options.on_gradient) return;
+  for (size_t i = 0; i < sources.size(); ++i) results[i] = gradient_for(record, sources[i]);
 }
 
 }  // namespace reel::detail

@@ -14,6 +14,8 @@ struct Edge {
   Slot slot;
   DType dtype;
   uint8_t rank;
+  /// False for an optional input that was left out.
+  bool is_present;
   /// Where its shape starts in `Record::sizes`.
   size_t first_size;
 };
@@ -50,6 +52,8 @@ struct Record {
   }
 };
 
+TapeGraph graph_of(Record& record);
+
 /// Finds which of the recorded ops lie between `sources` and `targets`. Throws, having changed
 /// nothing, if the arguments are at fault.
 void plan_backward(Record& record, std::span<const Tensor> targets, std::span<const Source> sources,
@@ -59,5 +63,9 @@ void plan_backward(Record& record, std::span<const Tensor> targets, std::span<co
 /// step saved as soon as it has been used.
 void run_backward(Record& record, std::span<const Tensor> targets, std::span<const Source> sources,
                   const GradientOptions& options, bool consume, std::span<Tensor> results);
+
+/// Runs the plan for one target and one source once for each element of a sample of the target,
+/// where the first `batch_rank` axes count the samples.
+Tensor run_jacobian(Record& record, const Tensor& target, const Source& source, int batch_rank);
 
 }  // namespace reel::detail

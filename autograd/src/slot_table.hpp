@@ -23,6 +23,7 @@ class SlotTable {
 
   /// Keeps about as much room as was last needed.
   void clear() {
+    if (count_ == 0) return;
     if (entries_.size() > least_size && 16 * count_ < entries_.size())
       entries_.resize(entries_.size() / 2);
     std::fill(entries_.begin(), entries_.end(), Entry());

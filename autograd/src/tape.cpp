@@ -1,22 +1,41 @@
 #include <reel/autograd/tape.hpp>
 #include <reel/internal/fail.hpp>
 
+#include "finally.hpp"
+#include "pausable.hpp"
 #include "record.hpp"
 
 namespace reel {
 
 /// The recording half of a GradientTape.
-class detail::Tape final : public Recorder {
+class detail::Tape final : public Pausable {
  public:
-  void start(const TapeOptions& options) {
+  void open(const TapeOptions& options) {
     options_ = options;
     used_up_ = false;
-    if (pauses_ == 0) start_listening();
+    thread_ = &hooks;
+    start();
   }
 
-  /// Stops, and drops what was recorded, but keeps the room it took.
+  void close() {
+    stop();
+    clear();
+  }
+
+  void reset() {
+    if (replaying_) fail("reset: this tape is in the middle of a backward pass");
+    clear();
+    if (std::exchange(used_up_, false)) resume();
+  }
+
+  /// Refuses a call from another thread, whose list of tapes this one must never join.
+  Tape& on_own_thread() {
+    if (thread_ != &hooks) fail("a GradientTape can be used only on the thread that made it");
+    return *this;
+  }
+
+  /// Drops what was recorded, but keeps the room it took.
   void clear() {
-    stop_listening();
     record_.steps.clear();
     record_.edges.clear();
     record_.sizes.clear();
@@ -26,14 +45,10 @@ class detail::Tape final : public Recorder {
     record_.gradients.clear();
   }
 
-  void pause() {
-    if (pauses_++ == 0) stop_listening();
+  TapeGraph graph() {
+    if (replaying_) fail("graph: this tape is in the middle of a backward pass");
+    return graph_of(record_);
   }
-  void resume() {
-    if (--pauses_ == 0 && !used_up_) start_listening();
-  }
-
-  const TapeOptions& options() const { return options_; }
   const Variables& variables() const { return record_.variables; }
   bool is_worth_keeping() const { return record_.edges.capacity() <= 1 << 16; }
 
@@ -49,6 +64,7 @@ class detail::Tape final : public Recorder {
   bool tracks(const Tensor& tensor) const override { return slot_of(tensor) != no_slot; }
 
   void record_read(const Variable& variable, const Tensor& value) override {
+    if (is_paused()) return;
     const bool is_automatic =
         options_.watch_accessed_variables && variable.trainable() && is_float(variable.dtype());
     const Slot slot = is_automatic ? watch(variable) : record_.slots.find(variable.id());
@@ -59,7 +75,7 @@ class detail::Tape final : public Recorder {
               std::span<const Tensor> outputs) override {
     int tracked = 0;
     for (const Tensor* input : inputs) tracked += tracks(*input) ? 1 : 0;
-    if (tracked == 0) return;
+    if (tracked == 0 || is_paused()) return;
 
     const size_t first_edge = record_.edges.size();
     for (size_t i = 0; i < inputs.size(); ++i) {
@@ -74,9 +90,14 @@ class detail::Tape final : public Recorder {
                              static_cast<int>(outputs.size())});
   }
 
-  void differentiate(std::span<const Tensor> targets, std::span<const Source> sources,
-                     const GradientOptions& options, std::span<Tensor> results) {
-    with_context("gradient", [&] {
+  /// Checks the arguments, and calls `run_passes(record, is_last)` with the tape paused.
+  template <class RunPasses>
+  void differentiate(std::string_view name, std::span<const Tensor> targets,
+                     std::span<const Source> sources, const GradientOptions& options,
+                     const RunPasses& run_passes) {
+    with_context(name, [&] {
+      on_own_thread();
+      if (replaying_) fail("this tape is in the middle of a backward pass");
       if (used_up_) {
         fail(
             "this tape has already given its gradients; make it with {{.persistent = true}} to ask "
@@ -84,17 +105,35 @@ class detail::Tape final : public Recorder {
       }
       plan_backward(record_, targets, sources, options);
     });
-    struct Finally {
-      Tape& tape;
-      ~Finally() {
-        if (tape.used_up_) tape.clear();
-        tape.resume();
-      }
-    };
     pause();
+    replaying_ = true;
     used_up_ = !options_.persistent;
-    const Finally finally{*this};
-    run_backward(record_, targets, sources, options, used_up_, results);
+    const Finally finally([this] {
+      replaying_ = false;
+      used_up_ ? close() : resume();
+    });
+    run_passes(record_, used_up_);
+  }
+
+  void gradient(std::span<const Tensor> targets, std::span<const Source> sources,
+                const GradientOptions& options, std::span<Tensor> results) {
+    differentiate("gradient", targets, sources, options, [&](Record& record, bool is_last) {
+      run_backward(record, targets, sources, options, is_last, results);
+    });
+  }
+
+  Tensor jacobian(std::string_view name, const Tensor& target, const Source& source,
+                  Unconnected unconnected, int batch_rank) {
+    // The result's rank is refused here, before the tape is used up.
+    with_context(name, [&] {
+      target.shape().followed_by(source.spec().shape.slice(batch_rank, source.spec().shape.rank()));
+    });
+    Tensor result;
+    differentiate(name, {&target, 1}, {&source, 1}, {.unconnected_gradients = unconnected},
+                  [&](Record& record, bool /*is_last*/) {
+                    result = run_jacobian(record, target, source, batch_rank);
+                  });
+    return result;
   }
 
  private:
@@ -108,15 +147,18 @@ class detail::Tape final : public Recorder {
   }
 
   void add_edge(const Tensor& tensor, Slot slot, bool keep) {
-    if (!tensor.defined()) return record_.edges.push_back({{}, no_slot, DType::float32, 0, 0});
+    if (!tensor.defined())
+      return record_.edges.push_back({{}, no_slot, DType::float32, 0, false, 0});
     record_.edges.push_back({keep ? tensor : Tensor(), slot, tensor.dtype(),
-                             static_cast<uint8_t>(tensor.rank()), record_.sizes.size()});
+                             static_cast<uint8_t>(tensor.rank()), true, record_.sizes.size()});
     for (const int64_t size : tensor.shape()) record_.sizes.push_back(size);
   }
 
   Record record_;
   TapeOptions options_;
-  int pauses_ = 0;
+  const ThreadHooks* thread_ = nullptr;
+  bool replaying_ = false;
+  /// A tape that is used up stays paused.
   bool used_up_ = false;
 };
 
@@ -124,15 +166,6 @@ namespace {
 
 /// The last tape that this thread finished with, so that the next step allocates nothing.
 thread_local std::unique_ptr<detail::Tape> spare_tape;
-
-template <class Range>
-Tensors gradients_for(detail::Tape& tape, const TensorList& target, const Range& range,
-                      const GradientOptions& options) {
-  const std::vector<Source> sources(range.begin(), range.end());
-  Tensors results(sources.size());
-  tape.differentiate(target.all(), sources, options, results);
-  return results;
-}
 
 }  // namespace
 
@@ -146,11 +179,11 @@ std::string Source::description() const {
 
 GradientTape::GradientTape(const TapeOptions& options)
     : tape_(spare_tape ? std::move(spare_tape) : std::make_unique<detail::Tape>()) {
-  tape_->start(options);
+  tape_->open(options);
 }
 
 GradientTape::~GradientTape() {
-  tape_->clear();
+  tape_->close();
   if (tape_->is_worth_keeping()) spare_tape = std::move(tape_);
 }
 
@@ -168,34 +201,57 @@ void GradientTape::watch(const Source& source) {
 
 Variables GradientTape::watched_variables() const { return tape_->variables(); }
 
+TapeGraph GradientTape::graph() const { return tape_->graph(); }
+
 Tensor GradientTape::gradient(const TensorList& target, const Source& source,
                               const GradientOptions& options) {
   Tensor result;
-  tape_->differentiate(target.all(), {&source, 1}, options, {&result, 1});
+  tape_->gradient(target.all(), {&source, 1}, options, {&result, 1});
   return result;
+}
+
+Tensors GradientTape::gradient(const TensorList& target, std::span<const Source> sources,
+                               const GradientOptions& options) {
+  Tensors results(sources.size());
+  tape_->gradient(target.all(), sources, options, results);
+  return results;
 }
 
 Tensors GradientTape::gradient(const TensorList& target, std::initializer_list<Source> sources,
                                const GradientOptions& options) {
-  return gradients_for(*tape_, target, sources, options);
+  return gradient(target, std::span(sources.begin(), sources.size()), options);
 }
 
 Tensors GradientTape::gradient(const TensorList& target, const Variables& sources,
                                const GradientOptions& options) {
-  return gradients_for(*tape_, target, sources, options);
+  return gradient(target, std::vector<Source>(sources.begin(), sources.end()), options);
 }
 
 Tensors GradientTape::gradient(const TensorList& target, const Tensors& sources,
                                const GradientOptions& options) {
-  return gradients_for(*tape_, target, sources, options);
+  return gradient(target, std::vector<Source>(sources.begin(), sources.end()), options);
 }
 
-GradientTape::Pause::Pause(GradientTape& tape) : tape_(*tape.tape_) { tape_.pause(); }
+Tensor GradientTape::jacobian(const Tensor& target, const Source& source,
+                              Unconnected unconnected_gradients) {
+  return tape_->jacobian("jacobian", target, source, unconnected_gradients, 0);
+}
+
+Tensor GradientTape::batch_jacobian(const Tensor& target, const Source& source,
+                                    Unconnected unconnected_gradients) {
+  const Shape shape = source.spec().shape;
+  if (target.rank() == 0 || shape.empty() || target.shape(0) != shape[0]) {
+    fail<ShapeError>("batch_jacobian: the target of shape {} and the {} must share a first axis",
+                     target.shape(), source.description());
+  }
+  return tape_->jacobian("batch_jacobian", target, source, unconnected_gradients, 1);
+}
+
+GradientTape::Pause::Pause(GradientTape& tape) : tape_(tape.tape_->on_own_thread()) {
+  tape_.pause();
+}
 GradientTape::Pause::~Pause() { tape_.resume(); }
 
-void GradientTape::reset() {
-  tape_->clear();
-  tape_->start(tape_->options());
-}
+void GradientTape::reset() { tape_->on_own_thread().reset(); }
 
 }  // namespace reel

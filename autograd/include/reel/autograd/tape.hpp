@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
+#include <reel/autograd/graph.hpp>
 #include <reel/core/variable.hpp>
 #include <span>
 #include <string>
@@ -64,12 +66,16 @@ struct GradientOptions {
   /// Σ target · output_gradient.
   TensorList output_gradients{};
   Unconnected unconnected_gradients = Unconnected::error;
+  /// Called once for each source, with its index and its gradient, as soon as that is final and
+  /// while the rest are still to be found. The order depends only on what was recorded.
+  std::function<void(size_t, const Tensor&)> on_gradient{};
 };
 
 /// Records the ops that this thread runs, from its construction on, and differentiates them.
 ///
 /// Tapes nest: the ops that one tape runs to find a gradient are recorded by the others, which
-/// gives derivatives of any order. A tape is used and destroyed on the thread that made it.
+/// gives derivatives of any order; to itself, the gradients that it gives are constants. A tape is
+/// used and destroyed on the thread that made it.
 class GradientTape {
  public:
   explicit GradientTape(const TapeOptions& options = {});
@@ -81,6 +87,8 @@ class GradientTape {
   void watch(const Source& source);
   /// The variables that are watched, in order of first use.
   Variables watched_variables() const;
+  /// The ops recorded so far. Ask before `gradient`, which empties a tape that is not persistent.
+  TapeGraph graph() const;
 
   /// The gradient of the sum of `target` for each source, with that source's shape and dtype.
   ///
@@ -90,10 +98,22 @@ class GradientTape {
                   const GradientOptions& options = {});
   Tensors gradient(const TensorList& target, std::initializer_list<Source> sources,
                    const GradientOptions& options = {});
+  Tensors gradient(const TensorList& target, std::span<const Source> sources,
+                   const GradientOptions& options = {});
   Tensors gradient(const TensorList& target, const Variables& sources,
                    const GradientOptions& options = {});
   Tensors gradient(const TensorList& target, const Tensors& sources,
                    const GradientOptions& options = {});
+
+  /// The derivative of each element of `target` for each element of `source`, with the target's
+  /// axes first. It takes one backward pass for each element of the target, and counts as one call
+  /// of `gradient`.
+  Tensor jacobian(const Tensor& target, const Source& source,
+                  Unconnected unconnected_gradients = Unconnected::error);
+  /// The Jacobian of each sample: [batch, y...] and [batch, x...] give [batch, y..., x...], in one
+  /// pass for each element of a sample. No sample of the target may depend on another's source.
+  Tensor batch_jacobian(const Tensor& target, const Source& source,
+                        Unconnected unconnected_gradients = Unconnected::error);
 
   /// While one exists, the tape records nothing: `const auto pause = tape.stop_recording();`.
   class [[nodiscard]] Pause {

@@ -1,0 +1,205 @@
+#include <algorithm>
+#include <reel/autograd/custom.hpp>
+#include <reel/internal/fail.hpp>
+#include <reel/ops.hpp>
+#include <unordered_set>
+
+#include "finally.hpp"
+#include "numerics.hpp"
+#include "splice.hpp"
+
+namespace reel {
+
+namespace {
+
+using Function = std::function<TensorList(const Tensors&)>;
+
+/// A variable, and the value that it had.
+struct Reading {
+  Variable variable;
+  Tensor value;
+};
+
+/// Stands in for the tapes during the first call, and finds what the function takes from outside.
+/// It tracks just what they would, so that both calls run the same kernels.
+class Scout final : public Recorder {
+ public:
+  explicit Scout(std::vector<Recorder*> tapes) : tapes_(std::move(tapes)) { start_listening(); }
+  ~Scout() { stop_listening(); }
+
+  /// Every variable that was read, at its first reading.
+  std::vector<Reading> readings;
+  /// The tracked tensors from outside, and beside each its variable if it is a reading.
+  Tensors sources;
+  Variables source_variables;
+
+  bool tracks(const Tensor& tensor) const override {
+    return tensor.defined() && (known_.contains(tensor.id()) || is_tracked_outside(tensor));
+  }
+
+  void record_read(const Variable& variable, const Tensor& value) override {
+    for (Recorder* tape : tapes_) tape->record_read(variable, value);
+    if (known_.insert(variable.id()).second) {
+      readings.push_back({variable, value});
+      use(value, variable);
+    } else if (is_tracked_outside(value)) {
+      known_.insert(value.id());
+    }
+  }
+
+  void record(RuleMaker /*make_rule*/, const void* /*op*/, Saves /*saves*/, Inputs inputs,
+              std::span<const Tensor> outputs) override {
+    int tracked = 0;
+    for (const Tensor* input : inputs) tracked += use(*input) ? 1 : 0;
+    if (tracked == 0) return;
+    for (const Tensor& output : outputs) {
+      if (is_float(output.dtype())) known_.insert(output.id());
+    }
+  }
+
+  /// Whether `tensor` is tracked. Makes it a source if it is, and is new here.
+  bool use(const Tensor& tensor, const Variable& variable = {}) {
+    if (!tracks(tensor)) return false;
+    if (known_.insert(tensor.id()).second) {
+      sources.push_back(tensor);
+      source_variables.push_back(variable);
+    }
+    return true;
+  }
+
+ private:
+  bool is_tracked_outside(const Tensor& tensor) const {
+    return std::any_of(tapes_.begin(), tapes_.end(),
+                       [&](const Recorder* tape) { return tape->tracks(tensor); });
+  }
+
+  std::vector<Recorder*> tapes_;
+  std::unordered_set<uint64_t> known_;
+};
+
+/// The variables and generators that a function depends on, as they were at one moment.
+struct Circumstances {
+  std::vector<Reading> readings;
+  std::vector<std::pair<random::Generator*, random::Generator>> generators;
+
+  /// The same variables and generators as they are now.
+  Circumstances now() const {
+    Circumstances current = *this;
+    for (Reading& reading : current.readings) reading.value = reading.variable.constant();
+    for (auto& [generator, state] : current.generators) state = *generator;
+    return current;
+  }
+
+  void restore() const {
+    for (const auto& [generator, state] : generators) *generator = state;
+    // A variable whose value is held here moves to other memory when it changes.
+    for (const auto& [variable, value] : readings) {
+      if (variable.constant().raw_data() != value.raw_data()) variable.assign(value);
+    }
+  }
+};
+
+bool is_same(const Tensor& a, const Tensor& b) {
+  return a.spec() == b.spec() && all((a == b) | (isnan(a) & isnan(b))).item<bool>();
+}
+
+/// All that the backward pass needs in order to call the function again.
+struct Recomputation {
+  Function function;
+  Tensors inputs;
+  Tensors outputs{};
+  Tensors sources{};
+  Variables source_variables{};
+  Circumstances circumstances{};
+
+  void call_first() {
+    std::vector<Recorder*> tapes;
+    for (Recorder* tape = detail::hooks.recorders; tape != nullptr; tape = tape->next()) {
+      tapes.push_back(tape);
+    }
+    const NoRecording hide_tapes;
+    Scout scout(std::move(tapes));
+    outputs = call();
+    for (const Tensor& output : outputs) scout.use(output);
+    sources = std::move(scout.sources);
+    source_variables = std::move(scout.source_variables);
+    circumstances.readings = std::move(scout.readings);
+  }
+
+  void operator()(Backward& pass) const {
+    GradientTape tape({.watch_accessed_variables = false});
+    std::vector<Source> wanted;
+    for (int i = 0; i < pass.input_count(); ++i) {
+      const Source source =
+          source_variables[i].defined() ? Source(source_variables[i]) : Source(sources[i]);
+      tape.watch(source);
+      if (pass.needs(i)) wanted.push_back(source);
+    }
+    const Tensors again = call_again();
+
+    Tensors targets;
+    Tensors upstream;
+    for (int i = 0; i < pass.output_count(); ++i) {
+      if (!pass.has_upstream(i)) continue;
+      targets.push_back(again[i]);
+      upstream.push_back(pass.take_upstream(i));
+    }
+    Tensors gradients =
+        tape.gradient(targets, wanted,
+                      {.output_gradients = upstream, .unconnected_gradients = Unconnected::zero});
+    for (int i = 0, next = 0; i < pass.input_count(); ++i) {
+      if (pass.needs(i)) pass.give(i, std::move(gradients[next++]));
+    }
+  }
+
+  Tensors call() const {
+    const TensorList result = function(inputs);
+    return {result.all().begin(), result.all().end()};
+  }
+
+  Tensors call_again() const {
+    const detail::Finally restore([present = circumstances.now()] { present.restore(); });
+    circumstances.restore();
+    Tensors again = call();
+    if (!std::equal(again.begin(), again.end(), outputs.begin(), outputs.end(), is_same)) {
+      fail<ValueError>(
+          "the function gave another result when it was called again: something that it captures "
+          "has changed, or it draws from a generator that is not among the options' generators");
+    }
+    return again;
+  }
+};
+
+}  // namespace
+
+Tensors recompute_grad(Function function, const Tensors& inputs, const RecomputeOptions& options) {
+  if (!function || std::count(options.generators.begin(), options.generators.end(), nullptr) > 0) {
+    fail<ValueError>("recompute_grad: the function or one of the generators is null");
+  }
+  Recomputation work{std::move(function), inputs};
+  // While numerics are checked, each op inside must be seen and named.
+  if (!is_recording() || detail::numerics_checker() != nullptr) return work.call();
+
+  auto& generators = work.circumstances.generators;
+  generators.emplace_back(&random::default_generator(), random::default_generator());
+  for (random::Generator* other : options.generators) generators.emplace_back(other, *other);
+  work.call_first();
+
+  Tensors outputs = work.outputs;
+  const Tensors sources = work.sources;
+  if (sources.empty() ||
+      std::any_of(outputs.begin(), outputs.end(), std::mem_fn(&Tensor::is_placeholder))) {
+    return outputs;
+  }
+  return detail::splice("recompute_grad", outputs, sources, std::move(work));
+}
+
+Tensor recompute_grad(std::function<Tensor(const Tensor&)> function, const Tensor& x,
+                      const RecomputeOptions& options) {
+  Function for_list;
+  if (function) for_list = [f = std::move(function)](const Tensors& all) { return f(all[0]); };
+  Tensors outputs = recompute_grad(std::move(for_list), Tensors{x}, options);
+  return outputs.empty() ? Tensor() : std::move(outputs[0]);
+}
+
+}  // namespace reel
