@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <reel/core/config.hpp>
 #include <reel/internal/file.hpp>
@@ -11,6 +12,13 @@
 namespace reel::io {
 
 namespace {
+
+/// Moves up to `count` bytes from the start of `bytes`, and returns how many.
+size_t take(std::string_view& bytes, char* to, size_t count) {
+  count = bytes.copy(to, count);
+  bytes.remove_prefix(count);
+  return count;
+}
 
 class FileReader final : public Reader {
  public:
@@ -22,6 +30,17 @@ class FileReader final : public Reader {
 
  private:
   size_t produce(char* to, size_t count) override {
+    if (count < buffer_.size() && buffered_.empty()) {
+      buffered_ = {buffer_.data(), read_file(buffer_.data(), buffer_.size())};
+    }
+    if (buffered_.empty()) return read_file(to, count);
+    return take(buffered_, to, count);
+  }
+  std::optional<uint64_t> unproduced() const override {
+    return left_ ? *left_ + buffered_.size() : left_;
+  }
+
+  size_t read_file(char* to, size_t count) {
     // Bytes that are appended while we read are left out, so that `left_` stays true.
     count = std::min<uint64_t>({count, left_.value_or(count), INT32_MAX});
     ssize_t got = 0;
@@ -31,10 +50,11 @@ class FileReader final : public Reader {
     if (left_) *left_ -= got;
     return got;
   }
-  std::optional<uint64_t> unproduced() const override { return left_; }
 
   File file_;
   std::optional<uint64_t> left_;
+  std::array<char, 1 << 16> buffer_;
+  std::string_view buffered_;
 };
 
 class MemoryReader final : public Reader {
@@ -42,11 +62,7 @@ class MemoryReader final : public Reader {
   explicit MemoryReader(std::string_view bytes) : bytes_(bytes) {}
 
  private:
-  size_t produce(char* to, size_t count) override {
-    count = bytes_.copy(to, count);
-    bytes_.remove_prefix(count);
-    return count;
-  }
+  size_t produce(char* to, size_t count) override { return take(bytes_, to, count); }
   std::optional<uint64_t> unproduced() const override { return bytes_.size(); }
 
   std::string_view bytes_;
@@ -83,11 +99,11 @@ std::optional<uint64_t> Reader::remaining() const {
   return count ? *count + peeked_.size() : count;
 }
 
-bool Reader::starts_with(std::string_view prefix) {
-  std::string next(prefix.size(), '\0');
+std::string Reader::peek(size_t count) {
+  std::string next(count, '\0');
   next.resize(read_up_to(next.data(), next.size()));
   peeked_.insert(0, next);
-  return next == prefix;
+  return next;
 }
 
 size_t Reader::read_up_to(void* to, size_t count) {
@@ -126,8 +142,7 @@ void Reader::require(uint64_t count, std::string_view what) const {
 }
 
 void Reader::require_end() {
-  char extra = 0;
-  if (read_up_to(&extra, 1) > 0) fail<FileError>("the file has more data than its header lists");
+  if (!at_end()) fail<FileError>("the file has more data than its header lists");
 }
 
 std::unique_ptr<Reader> open(const Source& source) {

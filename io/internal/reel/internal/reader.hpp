@@ -20,8 +20,9 @@ class Reader {
 
   /// How many bytes are left, if that is certain without reading them.
   std::optional<uint64_t> remaining() const;
-  /// Whether `prefix` comes next. Consumes nothing.
-  bool starts_with(std::string_view prefix);
+  /// These consume nothing.
+  bool starts_with(std::string_view prefix) { return peek(prefix.size()) == prefix; }
+  bool at_end() { return peek(1).empty(); }
   /// Returns the number of bytes read, which is less than `count` only at the end.
   size_t read_up_to(void* to, size_t count);
   void read(void* to, size_t count, std::string_view what);
@@ -41,6 +42,8 @@ class Reader {
   virtual std::optional<uint64_t> unproduced() const { return std::nullopt; }
 
  private:
+  std::string peek(size_t count);
+
   std::string peeked_;
 };
 
