@@ -9,4 +9,5 @@ configure_package_config_file(cmake/reel-config.cmake.in reel-config.cmake
                               INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(reel-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/reel-config.cmake ${PROJECT_BINARY_DIR}/reel-config-version.cmake
+              cmake/FindLibZip.cmake
         DESTINATION ${package_folder})

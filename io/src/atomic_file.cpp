@@ -65,6 +65,15 @@ void AtomicFile::write(std::string_view bytes) {
   });
 }
 
+int64_t AtomicFile::seek(int64_t offset, int whence) {
+  return with_context(path_, [&] {
+    flush();
+    const off_t place = ::lseek(file_.descriptor(), offset, whence);
+    if (place < 0) fail_with_errno("write");
+    return place;
+  });
+}
+
 void AtomicFile::flush() {
   file_.write(buffer_);
   buffer_.clear();

@@ -1,1 +1,1 @@
-reel_add_test(io ZLIB::ZLIB)
+reel_add_test(io ZLIB::ZLIB xtensor)

@@ -4,6 +4,8 @@
 // and allocates only for bytes that are really there. A saver replaces its file atomically.
 #pragma once
 
+#include <reel/io/csv.hpp>
 #include <reel/io/idx.hpp>
+#include <reel/io/npy.hpp>
 #include <reel/io/safetensors.hpp>
 #include <reel/ops.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <reel/internal/file.hpp>
 #include <string>
 #include <string_view>
@@ -20,8 +21,10 @@ class AtomicFile {
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
 
-  /// Appends. Small pieces are buffered.
+  /// Small pieces are buffered.
   void write(std::string_view bytes);
+  /// Moves the place of the next write as lseek(2) does, and returns it.
+  int64_t seek(int64_t offset, int whence);
   /// Makes the content durable, and then gives it its name.
   void commit();
 

@@ -1,0 +1,238 @@
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <reel/internal/element.hpp>
+#include <reel/internal/reader.hpp>
+#include <reel/io/csv.hpp>
+#include <unordered_map>
+
+#include "layout.hpp"
+
+namespace reel::io {
+
+struct Table::Content {
+  static constexpr size_t repeated = SIZE_MAX;
+
+  std::string source;
+  csv::Grid grid;
+  size_t first_row = 0;
+  csv::Notation notation{};
+  std::vector<std::string> names{};
+  std::unordered_map<std::string_view, size_t> index_of_name{};
+
+  int64_t rows() const { return static_cast<int64_t>(grid.rows() - first_row); }
+  std::string_view cell(int64_t row, size_t column) const {
+    return grid.cell(first_row + row, column);
+  }
+
+  size_t find(const std::string& name) const {
+    const auto found = index_of_name.find(name);
+    if (found == index_of_name.end()) {
+      fail<ValueError>("{}: there is no column {}; there are {}", source, excerpt(name),
+                       excerpts(names));
+    }
+    if (found->second == repeated) {
+      fail<ValueError>("{}: more than one column is called {}", source, excerpt(name));
+    }
+    return found->second;
+  }
+
+  [[noreturn]] void refuse(int64_t row, size_t column, std::string_view fault) const {
+    fail<FileError>("{}: line {}, column {}: {}", source, grid.line(first_row + row),
+                    excerpt(names[column]), fault);
+  }
+
+  /// What stands in for a cell that is not a number.
+  double substitute(int64_t row, size_t column, const NumberOptions& options) const {
+    const std::string_view text = cell(row, column);
+    if (csv::is_missing(text)) {
+      if (options.missing) return *options.missing;
+      refuse(row, column, "the value is missing" + (text.empty() ? "" : ": " + excerpt(text)));
+    }
+    const bool is_foreign =
+        csv::parse_number(text, {'.', true}) || csv::parse_number(text, {',', true});
+    refuse(row, column,
+           excerpt(text) + (is_foreign ? fmt::format(" is not a number if '{}' is the decimal "
+                                                     "mark; set `decimal` to say which is",
+                                                     notation.decimal)
+                                       : " is not a number"));
+  }
+
+  template <class T>
+  T number(int64_t row, size_t column, const NumberOptions& options) const {
+    const std::string_view text = cell(row, column);
+    if constexpr (std::is_same_v<T, int64_t>) {
+      T exact = 0;  // a double would round beyond 2⁵³
+      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), exact);
+      if (error == std::errc() && end == text.data() + text.size()) return exact;
+    }
+    const std::optional<double> parsed = csv::parse_value(text, notation);
+    const double value = parsed ? *parsed : substitute(row, column, options);
+    const T stored = convert<T>(value);
+    const auto kept = convert<double>(stored);
+    if (is_float(dtype_of<T>) ? std::isinf(kept) && !std::isinf(value)
+                              : kept != value || std::abs(value) > 0x1p53) {
+      refuse(row, column, fmt::format("{} cannot be {}", value, dtype_of<T>));
+    }
+    return stored;
+  }
+
+  void read_header(const CsvOptions& options);
+  void check_widths() const;
+};
+
+void Table::Content::read_header(const CsvOptions& options) {
+  if (grid.rows() == 0) fail<FileError>("the file is empty");
+  size_t row = 0;
+  if (!options.header_line) {
+    row = csv::find_header(grid);
+  } else if (*options.header_line != 0) {
+    while (row < grid.rows() && grid.line(row) != *options.header_line) ++row;
+    if (row == grid.rows()) fail<FileError>("no row starts on line {}", *options.header_line);
+  }
+  const bool has_header = options.header_line != 0;
+  first_row = has_header ? row + 1 : 0;
+  for (size_t column = 0; column < grid.used_width(row); ++column) {
+    names.push_back(has_header ? std::string(grid.cell(row, column)) : fmt::to_string(column));
+  }
+  for (size_t column = 0; column < names.size(); ++column) {
+    const auto [entry, is_new] = index_of_name.try_emplace(names[column], column);
+    if (!is_new) entry->second = repeated;
+  }
+}
+
+void Table::Content::check_widths() const {
+  for (size_t row = first_row; row < grid.rows(); ++row) {
+    if (grid.width(row) < names.size()) {
+      fail<FileError>("line {}, column {}: the row ends after {} of {} cells", grid.line(row),
+                      excerpt(names[grid.width(row)]), grid.width(row), names.size());
+    }
+    if (grid.used_width(row) > names.size()) {
+      fail<FileError>("line {} has {} cells, but there are {} columns", grid.line(row),
+                      grid.used_width(row), names.size());
+    }
+  }
+}
+
+Table load_csv(const Source& source, const CsvOptions& options) {
+  if (std::string_view("\"\r\n").find(options.delimiter.value_or(',')) != std::string_view::npos) {
+    fail<ValueError>("load_csv: the delimiter cannot be a quote or a line break");
+  }
+  if (options.decimal && options.decimal != '.' && options.decimal != ',') {
+    fail<ValueError>("load_csv: decimal must be '.' or ',', but got '{}'", *options.decimal);
+  }
+  return reading(source.name(), [&] {
+    std::string text = open_maybe_gzipped(source)->read_rest();
+    if (text.find('\0') != std::string::npos) {
+      fail<FileError>("not UTF-8 text; from a spreadsheet, save it as \"CSV UTF-8\"");
+    }
+    const size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+    const char delimiter = options.delimiter
+                               ? *options.delimiter
+                               : csv::find_delimiter(std::string_view(text).substr(start));
+    auto content = std::make_shared<Table::Content>(
+        Table::Content{source.name(), csv::Grid(std::move(text), start, delimiter)});
+    if (const int64_t line = content->grid.unclosed_quote()) {
+      fail<FileError>("line {}: a quote is never closed", line);
+    }
+    content->read_header(options);
+    content->check_widths();
+    content->notation = options.decimal
+                            ? csv::Notation{*options.decimal, true}
+                            : csv::find_notation(content->grid, content->first_row, delimiter);
+    return Table(std::move(content));
+  });
+}
+
+const std::vector<std::string>& Table::columns() const { return content_->names; }
+
+int64_t Table::rows() const { return content_->rows(); }
+
+std::vector<std::string> Table::columns_except(const std::vector<std::string>& names) const {
+  std::vector<bool> left_out(columns().size());
+  for (const std::string& name : names) left_out[content_->find(name)] = true;
+  std::vector<std::string> others;
+  for (size_t i = 0; i < columns().size(); ++i) {
+    if (!left_out[i] && !columns()[i].empty()) others.push_back(columns()[i]);
+  }
+  return others;
+}
+
+Tensor Table::matrix(const std::vector<std::string>& names, const NumberOptions& options) const {
+  std::vector<size_t> chosen;
+  chosen.reserve(names.size());
+  for (const std::string& name : names) chosen.push_back(content_->find(name));
+  Tensor result = Tensor::uninitialized({rows(), chosen.size()}, options.dtype);
+  with_type(options.dtype, [&]<class T>() {
+    T* to = result.mutable_data<T>();
+    for (int64_t row = 0; row < rows(); ++row) {
+      for (const size_t column : chosen) *to++ = content_->number<T>(row, column, options);
+    }
+  });
+  return result;
+}
+
+Tensor Table::numbers(const std::string& name, const NumberOptions& options) const {
+  return matrix({name}, options).view({rows()}, {1});
+}
+
+std::vector<std::string> Table::texts(const std::string& name) const {
+  const size_t column = content_->find(name);
+  std::vector<std::string> cells;
+  cells.reserve(rows());
+  for (int64_t row = 0; row < rows(); ++row) cells.emplace_back(content_->cell(row, column));
+  return cells;
+}
+
+bool Table::is_numeric(const std::string& name) const {
+  const size_t column = content_->find(name);
+  int64_t lead = 0;
+  for (int64_t row = 0; row < rows(); ++row) {
+    const std::string_view cell = content_->cell(row, column);
+    lead += csv::parse_value(cell, content_->notation) ? 1 : csv::is_missing(cell) ? 0 : -1;
+  }
+  return lead > 0;
+}
+
+Labels Table::labels(const std::string& name, const std::vector<std::string>& classes) const {
+  const size_t column = content_->find(name);
+  // Among numbers, "1" and "1.0" are one class, 9 comes before 10, and "NA" is no class at all.
+  const bool by_value = is_numeric(name);
+  using Key = std::pair<double, std::string_view>;
+  const auto key_of = [&](std::string_view text) {
+    const auto value = by_value ? csv::parse_value(text, content_->notation) : std::nullopt;
+    return value && std::abs(*value) < 0x1p53 ? Key(*value, {}) : Key(HUGE_VAL, text);
+  };
+
+  Labels labels{Tensor::uninitialized({rows()}, DType::int32), classes};
+  if (classes.empty()) {
+    std::map<Key, std::string_view> found;
+    for (int64_t row = 0; row < rows(); ++row) {
+      found.try_emplace(key_of(content_->cell(row, column)), content_->cell(row, column));
+    }
+    for (const auto& entry : found) labels.classes.emplace_back(entry.second);
+  }
+  std::map<Key, int32_t> id_of;
+  for (const std::string& known : labels.classes) {
+    if (!id_of.try_emplace(key_of(known), id_of.size()).second) {
+      fail<ValueError>("labels: the class {} is listed twice", excerpt(known));
+    }
+  }
+
+  auto* ids = labels.ids.mutable_data<int32_t>();
+  for (int64_t row = 0; row < rows(); ++row) {
+    const std::string_view cell = content_->cell(row, column);
+    if (by_value ? csv::is_missing(cell) : cell.empty()) {
+      content_->refuse(row, column, "the label is missing");
+    }
+    const auto id = id_of.find(key_of(cell));
+    if (id == id_of.end()) {
+      content_->refuse(row, column, excerpt(cell) + " is not among " + excerpts(classes));
+    }
+    ids[row] = id->second;
+  }
+  return labels;
+}
+
+}  // namespace reel::io
