@@ -154,6 +154,6 @@ TEST_CASE("bad options and places are refused") {
   CHECK_ERROR("no event file", read_scalars(folder.path(), "x"));
   const FileWriter writer(folder.path());
   CHECK_ERROR("cannot create the folder", FileWriter(writer.path() + "/logs"));
-  CHECK_ERROR("no earlier node",
-              writer.add_graph({{{.name = "a", .op = "b", .inputs = {{0, 0}}}}}));
+  const summary::Graph loop{{{.name = "a", .op = "b", .inputs = {{0, 0}}}}};
+  CHECK_ERROR("no earlier node", writer.add_graph(loop));
 }

@@ -30,6 +30,8 @@ class FileWriter {
   void add_summary(const Summary& summary, int64_t step) const;
   /// TensorBoard shows one graph for each folder: the last.
   void add_graph(const Graph& graph) const;
+  void add_graph(const GradientTape& tape) const { add_graph(Graph::of(tape)); }
+  void add_graph(const Layer& model) const { add_graph(Graph::of(model)); }
 
   /// These make a summary and add it.
   void scalar(std::string_view name, double value, int64_t step) const;

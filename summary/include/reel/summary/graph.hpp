@@ -5,6 +5,11 @@
 #include <string>
 #include <vector>
 
+namespace reel {
+class GradientTape;
+class Layer;
+}  // namespace reel
+
 namespace reel::summary {
 
 /// What TensorBoard's Graphs tab draws.
@@ -24,6 +29,11 @@ struct Graph {
     /// An object, shown when the node is selected.
     Config attributes{};
   };
+
+  /// The ops that `tape` has recorded. Ask before `gradient`, which empties it.
+  static Graph of(const GradientTape& tape);
+  /// The layers of `model`, which must be built. A model within it is a group that opens.
+  static Graph of(const Layer& model);
 
   std::vector<Node> nodes;
 };
