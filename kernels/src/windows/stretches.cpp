@@ -1,0 +1,109 @@
+#include "windows/stretches.hpp"
+
+namespace reel::kernels::inline REEL_TARGET {
+
+namespace {
+
+/// Long lines are cut into parts of about this many elements.
+constexpr int64_t part_elements = task_elements;
+
+/// The taps of one target, along one axis, that fall inside the source.
+struct Reach {
+  int64_t count;
+  int64_t first_source;
+  int64_t spacing;
+  int64_t first_tap;
+  int64_t tap_step;
+
+  Reach(const Phase& phase, int64_t j, int64_t sources)
+      : spacing(phase.spacing), tap_step(phase.tap_step) {
+    const int64_t start = phase.origin + j * phase.step;
+    const int64_t low = taps_within(-start, phase);
+    count = greater_of(taps_within(sources - start, phase) - low, 0);
+    first_source = start + low * spacing;
+    first_tap = phase.first_tap + low * tap_step;
+  }
+
+  int64_t source(int64_t t) const { return first_source + t * spacing; }
+  int64_t tap(int64_t t) const { return first_tap + t * tap_step; }
+
+ private:
+  /// How many taps lie less than `distance` from the first.
+  static int64_t taps_within(int64_t distance, const Phase& phase) {
+    if (distance <= 0) return 0;
+    if (distance > phase.extent()) return phase.taps;
+    return phase.spacing == 1 ? distance : divide_up(distance, phase.spacing);
+  }
+};
+
+Reach reach_of(const Phases& axis, int64_t target) {
+  if (axis.count == 1) return {axis[0], target, axis.sources};
+  return {axis[target % axis.count], target / axis.count, axis.sources};
+}
+
+/// The end of the run of targets from `j` on that have the same taps as `j`, whose reach is given.
+int64_t end_of_run(const Phase& phase, const Reach& reach, int64_t j, int64_t sources) {
+  if (phase.taps == 0) return phase.count;
+  if (reach.count < phase.taps) return j + 1;
+  const int64_t room = sources - 1 - reach.source(reach.count - 1);
+  return j + 1 + (phase.step == 1 ? room : room / phase.step);
+}
+
+}  // namespace
+
+StretchWalk::StretchWalk(const Windows& windows, Towards towards, int64_t channels)
+    : gathering_(windows, towards),
+      channels_(channels),
+      lines_(windows.batch * gathering_.axes[0].targets * gathering_.axes[1].targets),
+      cuts_(lesser(divide_up(gathering_.axes[2].targets * channels, part_elements),
+                   gathering_.axes[2][0].count)) {}
+
+int64_t StretchWalk::grain() const {
+  const auto& [deep, down, across] = gathering_.axes;
+  const int64_t taps = greater_of(deep[0].taps * down[0].taps * across[0].taps / 2, 1);
+  return grain_for(across.targets / cuts_ * greater_of(channels_, 16) * taps / 2);
+}
+
+void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
+                       void (*visit)(const void*, const Stretch&)) const {
+  const auto& [deep, down, across] = gathering_.axes;
+  int64_t most_taps = 1;
+  for (const WindowAxis& axis : gathering_.windows.axes) {
+    most_taps *= lesser(axis.taps, greater_of(axis.image, axis.windows));
+  }
+  const Scratch<Tap> taps(most_taps);
+
+  for (int64_t part = begin; part < end; ++part) {
+    const int64_t line = part / cuts_;
+    const int64_t cut = part % cuts_;
+    const int64_t plane = line / down.targets;
+    const int64_t first_plane = plane / deep.targets * deep.sources;
+    const Reach z = reach_of(deep, plane % deep.targets);
+    const Reach y = reach_of(down, line % down.targets);
+    for (int64_t p = 0; p < across.count; ++p) {
+      const Phase& phase = across[p];
+      const int64_t last = cuts_ == 1 ? phase.count : phase.count * (cut + 1) / cuts_;
+      for (int64_t j = cuts_ == 1 ? 0 : phase.count * cut / cuts_; j < last;) {
+        const Reach x(phase, j, across.sources);
+        Tap* tap = taps.data();
+        for (int64_t tz = 0; tz < z.count; ++tz) {
+          for (int64_t ty = 0; ty < y.count; ++ty) {
+            const int64_t source_line = (first_plane + z.source(tz)) * down.sources + y.source(ty);
+            for (int64_t tx = 0; tx < x.count; ++tx) {
+              *tap++ = {(source_line * across.sources + x.source(tx)) * channels_,
+                        gathering_.tap_number(z.tap(tz), y.tap(ty), x.tap(tx))};
+            }
+          }
+        }
+        const int64_t pixels = lesser(end_of_run(phase, x, j, across.sources), last) - j;
+        visit(context,
+              {pixels, (line * across.targets + phase.first + j * phase.target_step) * channels_,
+               phase.target_step * channels_, phase.step * channels_, taps.data(),
+               tap - taps.data()});
+        j += pixels;
+      }
+    }
+  }
+}
+
+}  // namespace reel::kernels::inline REEL_TARGET
