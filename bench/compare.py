@@ -1,92 +1,116 @@
-"""Times reel and its peers in turn on each workload, and prints the ratios as Markdown tables."""
+"""Times reel and its peers in turn on each workload, and prints the ratios as Markdown tables.
+
+A suite is a file in suites/ with one workload a line, then optionally the ratio that it must
+reach. There and here, {a|b} stands for each of a and b; `$name = text` defines a shorthand.
+"""
 
 import argparse
+import math
 import os
+import re
 import statistics
 import subprocess
 import sys
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
+from string import Template
 
 HERE = Path(__file__).parent
-JAX_KINDS = {"mlp", "cnn", "resnet", "lstm", "gru", "gpt"}
+JAX_KINDS = ("mlp:", "cnn:", "resnet:", "lstm:", "gru:", "gpt:")
 
 
 @dataclass
 class Row:
     workload: str
     target: float = 1
+    # The best microseconds of each side, by its number of threads.
+    times: dict[str, dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
+
+    def best(self, side: str) -> float:
+        return min(self.times[side].values(), default=math.inf)
+
+    def ratio(self) -> float:
+        return min(self.best("libtorch"), self.best("jax")) / self.best("reel")
+
+
+def expand(pattern: str) -> list[str]:
+    group = re.search(r"\{(.*?)\}", pattern)
+    if group is None:
+        return [pattern]
+    before, after = pattern[: group.start()], pattern[group.end() :]
+    return [each for word in group[1].split("|") for each in expand(before + word + after)]
 
 
 def read_suite(name: str) -> list[Row]:
-    """A suite has one workload a line, then optionally the ratio that it must reach."""
     path = HERE / "suites" / f"{name}.txt"
     if not path.is_file():
         known = ", ".join(sorted(suite.stem for suite in path.parent.glob("*.txt")))
         sys.exit(f"{name} is neither a workload (kind:sizes) nor one of the suites: {known}")
-    lines = (line.partition("#")[0].split() for line in path.read_text().splitlines())
-    return [Row(words[0], *map(float, words[1:])) for words in lines if words]
+    shorthands: dict[str, str] = {}
+    rows = []
+    for line in path.read_text().splitlines():
+        match line.partition("#")[0].split():
+            case [key, "=", text]:
+                shorthands[key.removeprefix("$")] = Template(text).substitute(shorthands)
+            case [pattern, *target]:
+                workloads = expand(Template(pattern).substitute(shorthands))
+                rows += [Row(workload, float(*target or [1])) for workload in workloads]
+    return rows
 
 
-def time_of(command: list[str], cores: list[int]) -> float:
-    result = subprocess.run(
-        command,
+def time_side(side: str, threads: int, rows: list[Row], options: argparse.Namespace) -> None:
+    cores = sorted(os.sched_getaffinity(0))
+    if side == "jax":
+        # JAX has no setting for this: it starts a thread for each core that it may use.
+        command, cores = [options.jax, str(HERE / "peers" / "jax_training.py")], cores[:threads]
+        rows = [row for row in rows if options.jax and row.workload.startswith(JAX_KINDS)]
+    else:
+        command = [getattr(options, side), "--threads", str(threads), *["--quick"] * options.quick]
+    if not rows:
+        return
+    output = subprocess.run(
+        [*command, *(row.workload for row in rows)],
         stdout=subprocess.PIPE,
         text=True,
         check=False,
         preexec_fn=lambda: os.sched_setaffinity(0, cores),
     )
-    if result.returncode != 0:
-        sys.exit(f"{command[0]} failed on {command[-1]}")
-    return float(result.stdout.split()[-1])
-
-
-def measure(workload: str, options: argparse.Namespace) -> dict[str, list[float]]:
-    """Each side's best time over the rounds, for each count of threads."""
-    cores = sorted(os.sched_getaffinity(0))
-    counts = [options.threads] if options.threads else sorted({1, min(2, len(cores))})
-    times: dict[str, list[float]] = {}
-    for _ in range(options.rounds):
-        for index, count in enumerate(counts):
-            commands = {
-                "reel": [options.reel, "--threads", str(count)],
-                "libtorch": [options.libtorch, "--threads", str(count)],
-            }
-            if options.jax and workload.partition(":")[0] in JAX_KINDS:
-                # JAX has no setting for this: it starts a thread for each core that it may use.
-                commands["jax"] = [options.jax, str(HERE / "peers" / "jax_training.py")]
-            for side, command in commands.items():
-                time = time_of([*command, workload], cores[:count] if side == "jax" else cores)
-                best = times.setdefault(side, [float("inf")] * len(counts))
-                best[index] = min(best[index], time)
-    return times
+    if output.returncode != 0:
+        sys.exit(f"{side} failed")
+    for row, line in zip(rows, output.stdout.splitlines(), strict=True):
+        times = row.times[side]
+        times[threads] = min(times.get(threads, math.inf), float(line.split()[-1]))
 
 
 def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return "" if math.isinf(value) else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def print_row(row: Row) -> None:
+    times = [row.best("reel"), *(row.times["reel"].get(count, math.inf) for count in (1, 2))]
+    cells = [row.workload, *map(figure, [*times, row.best("libtorch"), row.best("jax")])]
+    verdict = f"{row.target:g}" + (" missed" if row.ratio() < row.target else "")
+    print("|", " | ".join([*cells, f"{row.ratio():.2f}", verdict]), "|", flush=True)
 
 
 def compare(title: str, rows: list[Row], options: argparse.Namespace) -> None:
     print(f"\n{title}, in microseconds\n")
-    print("| workload | reel | reel, one thread | libtorch | JAX | ratio | target |")
-    print("| --- | ---: | ---: | ---: | ---: | ---: | ---: |")
-    ratios = []
-    for row in rows:
-        times = measure(row.workload, options)
-        best = {side: min(each) for side, each in times.items()}
-        ours = best.pop("reel")
-        ratios.append(min(best.values()) / ours)
-        cells = [
-            row.workload,
-            figure(ours),
-            figure(times["reel"][0]) if not options.threads else "",
-            figure(best["libtorch"]),
-            figure(best["jax"]) if "jax" in best else "",
-            f"{ratios[-1]:.2f}x",
-            f"{row.target:g}x" + (" missed" if ratios[-1] < row.target else ""),
-        ]
-        print("|", " | ".join(cells), "|", flush=True)
-    print(f"\ngeometric mean {statistics.geometric_mean(ratios):.2f}x")
+    print("| workload | reel | 1 thread | 2 threads | libtorch | JAX | ratio | target |")
+    print("| --- |" + " ---: |" * 7)
+    # Starting a peer takes longer than a quick timing, so quick ones share a process.
+    size = 36 if options.quick else 1
+    for group in (rows[start : start + size] for start in range(0, len(rows), size)):
+        for threads in ([options.threads] if options.threads else [1, 2]) * options.rounds:
+            for side in ("reel", "libtorch", "jax"):
+                time_side(side, threads, group, options)
+        for row in group:
+            if row.ratio() < options.below:
+                print_row(row)
+    ratios = [row.ratio() for row in rows]
+    missed = sum(row.ratio() < row.target for row in rows)
+    print(f"\ngeometric mean {statistics.geometric_mean(ratios):.2f}, lowest {min(ratios):.2f};", end=" ")
+    print(f"{missed} of {len(rows)} below their target")
 
 
 def main() -> None:
@@ -96,11 +120,14 @@ def main() -> None:
     parser.add_argument("--jax", help="a Python that has JAX")
     parser.add_argument("--threads", type=int, help="instead of the better of one and two")
     parser.add_argument("--rounds", type=int, default=1, help="keep each side's best of this many")
-    parser.add_argument("names", nargs="*", default=["training", "operations"], help="workloads and suites")
+    parser.add_argument("--quick", action="store_true", help="time runs of 1 ms instead of 40")
+    parser.add_argument("--below", type=float, default=math.inf, help="print only lower ratios")
+    parser.add_argument("names", nargs="*", help="workloads and suites; by default the two with targets")
     options = parser.parse_intermixed_args()
-    if workloads := [Row(name) for name in options.names if ":" in name]:
-        compare("workloads", workloads, options)
-    for suite in (name for name in options.names if ":" not in name):
+    names = options.names or ["training", "operations"]
+    if rows := [Row(each) for name in names if ":" in name for each in expand(name)]:
+        compare("workloads", rows, options)
+    for suite in (name for name in names if ":" not in name):
         compare(suite, read_suite(suite), options)
 
 

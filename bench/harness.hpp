@@ -55,14 +55,15 @@ using Kinds = std::map<std::string, Step (*)(const Arguments&)>;
 // Each is defined once for reel and once for libtorch, in files named after it.
 Kinds training_kinds();
 Kinds operation_kinds();
+Kinds sweep_kinds();
 Kinds loss_kinds();
 Kinds metric_kinds();
 Kinds optimizer_kinds();
 // libtorch has nothing to put beside these.
 Kinds file_kinds();
 
-/// After a warm-up, the median of nine runs of about 40 ms each.
-inline double median_microseconds(const Step& step) {
+/// After a warm-up, the median of nine runs of about `run_length` microseconds each.
+inline double median_microseconds(const Step& step, double run_length) {
   const auto time = [&](int64_t repeats) {
     const auto start = std::chrono::steady_clock::now();
     for (int64_t i = 0; i < repeats; ++i) step();
@@ -74,21 +75,26 @@ inline double median_microseconds(const Step& step) {
     return std::max<int64_t>(1, static_cast<int64_t>(microseconds / std::max(each, 1e-3)));
   };
   time(3);
-  const int64_t repeats = repeats_within(40'000, time(repeats_within(5'000, time(1))));
+  const int64_t repeats = repeats_within(run_length, time(repeats_within(run_length / 8, time(1))));
   std::vector<double> runs(9);
   for (double& run : runs) run = time(repeats);
   std::sort(runs.begin(), runs.end());
   return runs[runs.size() / 2];
 }
 
-/// Runs `[--threads N] WORKLOAD...`, printing each workload and its median microseconds.
+/// Runs `[--threads N] [--quick] WORKLOAD...`, printing each workload and its median microseconds.
 inline int run(int argc, char** argv, std::initializer_list<Kinds> groups,
                void (*set_threads)(int)) {
   Kinds kinds;
   for (const Kinds& group : groups) kinds.insert(group.begin(), group.end());
+  double run_length = 40'000;
   for (int i = 1; i < argc; ++i) {
     const std::string workload = argv[i];
     try {
+      if (workload == "--quick") {
+        run_length = 1'000;
+        continue;
+      }
       if (workload == "--threads") {
         set_threads(static_cast<int>(Arguments(++i < argc ? argv[i] : "")[0]));
         continue;
@@ -100,7 +106,8 @@ inline int run(int argc, char** argv, std::initializer_list<Kinds> groups,
         for (const auto& [name, make] : kinds) names += ' ' + name;
         throw std::invalid_argument("a workload is kind:sizes, and the kinds are" + names);
       }
-      const double time = median_microseconds(kind->second(Arguments(workload.substr(colon + 1))));
+      const double time =
+          median_microseconds(kind->second(Arguments(workload.substr(colon + 1))), run_length);
       std::printf("%s %.3f\n", workload.c_str(), time);
       std::fflush(stdout);
     } catch (const std::exception& error) {

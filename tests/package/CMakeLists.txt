@@ -1,0 +1,14 @@
+# Installs this build, then builds and runs a user's project against the installed package.
+if(NOT CMAKE_CROSSCOMPILING)
+  set(prefix ${CMAKE_CURRENT_BINARY_DIR}/prefix)
+  add_test(NAME package.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+  add_test(NAME package.find_package
+           COMMAND ${CMAKE_CTEST_COMMAND}
+                   --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/user ${CMAKE_CURRENT_BINARY_DIR}/user
+                   --build-generator ${CMAKE_GENERATOR}
+                   --build-options "-DCMAKE_PREFIX_PATH=${prefix}" -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+                                   "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}"
+                   --test-command regression)
+  set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
+  set_tests_properties(package.find_package PROPERTIES FIXTURES_REQUIRED installed)
+endif()

@@ -1,0 +1,22 @@
+# No code compiled for a newer instruction set may be reachable on an older processor.
+foreach(isa IN LISTS reel_isas)
+  add_test(NAME portability.symbols.${isa}
+           COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa}
+                   "-DOBJECTS=$<TARGET_OBJECTS:reel_kernels_${isa}>"
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
+endforeach()
+
+find_program(qemu qemu-x86_64)
+if(qemu AND "sse2" IN_LIST reel_isas AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  # The first x86-64 processor: it has SSE2 and nothing later.
+  set(oldest ${qemu} -cpu Opteron_G1)
+  foreach(suite IN ITEMS core networks)
+    # qemu 7.2 itself aborts when a forked child starts a thread.
+    add_test(NAME portability.no_avx.${suite}
+             COMMAND ${oldest} $<TARGET_FILE:${suite}_test> --test-suite-exclude=fork)
+  endforeach()
+  file(GLOB recorded ${PROJECT_SOURCE_DIR}/tests/cases/recorded/*.jsonl)
+  if(recorded)
+  add_test(NAME portability.no_avx.cases COMMAND ${oldest} $<TARGET_FILE:run_cases> ${recorded})
+  endif()
+endif()
