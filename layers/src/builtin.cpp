@@ -1,5 +1,6 @@
 #include "builtin.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace reel::layers {
@@ -20,6 +21,28 @@ class FunctionLayer final : public Builtin {
   Function function_;
 };
 
+class ListFunctionLayer final : public Builtin {
+ public:
+  using Function = std::function<TensorPack(std::span<const Tensor>, CallContext&)>;
+
+  ListFunctionLayer(Description description, const LayerTraits& traits, Function function)
+      : Builtin(std::move(description), traits), function_(std::move(function)) {}
+  TensorPack call_many(std::span<const Tensor> inputs, CallContext& context) const override {
+    return function_(inputs, context);
+  }
+
+ private:
+  Function function_;
+};
+
+Dims axes_in(unsigned bits, int rank) {
+  Dims axes;
+  for (int axis = 0; axis < rank; ++axis) {
+    if ((bits >> axis & 1) != 0) axes.push_back(axis);
+  }
+  return axes;
+}
+
 }  // namespace
 
 Config Description::joined(Arguments arguments, const Config& options) {
@@ -28,6 +51,16 @@ Config Description::joined(Arguments arguments, const Config& options) {
     config.append(options.keys()[i], options.values()[i]);
   }
   return config;
+}
+
+Shape Builtin::fixed_sizes(const Shape& input, const Dims& axes) {
+  Dims rising = axes;
+  const auto from_start = [&](int64_t axis) { return normalize_axis(axis, input.rank()); };
+  std::stable_sort(rising.begin(), rising.end(),
+                   [&](int64_t a, int64_t b) { return from_start(a) < from_start(b); });
+  Shape sizes;
+  for (const int64_t axis : rising) sizes.push_back(fixed_size(input, axis));
+  return sizes;
 }
 
 std::string with_rank(std::string_view stem, int rank, std::string_view suffix) {
@@ -65,6 +98,11 @@ Layer function_layer(Description description, const LayerTraits& traits,
   return FunctionLayer(std::move(description), traits, std::move(function));
 }
 
+Layer function_layer(Description description, const LayerTraits& traits,
+                     ListFunctionLayer::Function function) {
+  return ListFunctionLayer(std::move(description), traits, std::move(function));
+}
+
 Tensor activate(const reel::Activation& activation, Tensor x, CallContext& context) {
   if (activation.is(activations::linear)) return x;
   Tensor result = activation(x);
@@ -75,6 +113,24 @@ Tensor activate(const reel::Activation& activation, Tensor x, CallContext& conte
   }
   return result;
 }
+
+Tensor masked_softmax(const Tensor& x, const Tensor& mask, const Dims& axes) {
+  // Finite, so that a row with nothing left gives zeros rather than NaN.
+  const double lowest = x.dtype() == DType::float16 ? -6e4 : -1e38;
+  const Tensor logits = mask.defined() ? where(mask, x, lowest) : x;
+  const Tensor y = axes.rank() == 1 ? softmax(logits, static_cast<int>(axes[0]))
+                                    : exp(logits - logsumexp(logits, axes, true));
+  return mask.defined() ? where(mask, y, 0) : y;
+}
+
+Dims axis_range(int first, int last) {
+  Dims axes;
+  for (int axis = first; axis < last; ++axis) axes.push_back(axis);
+  return axes;
+}
+
+Dims axes_among(const Dims& axes, int rank) { return axes_in(Axes(axes).mask(rank), rank); }
+Dims axes_besides(const Dims& axes, int rank) { return axes_in(~Axes(axes).mask(rank), rank); }
 
 Tensor aligned_mask(const Tensor& mask, const Tensor& x) {
   bool fits = mask.rank() <= x.rank();

@@ -6,6 +6,12 @@
 #include <reel/layers/layer.hpp>
 #include <reel/ops.hpp>
 
+/// Defines the 1D, 2D and 3D forms of a layer.
+#define REEL_INSTANTIATE_RANKS(Name) \
+  template struct Name<1>;           \
+  template struct Name<2>;           \
+  template struct Name<3>
+
 namespace reel::layers {
 
 /// A layer's class name and all that it was constructed with.
@@ -43,6 +49,9 @@ void require_rate(std::string_view class_name, std::string_view option, double v
 /// A positive value for each of `rank` spatial axes, from that many or from one for all.
 Dims per_axis(std::string_view class_name, std::string_view option, const Dims& values, int rank);
 
+/// The traits of a layer whose result has the shape of its input.
+inline constexpr LayerTraits elementwise = {.supports_masking = true};
+
 /// The traits of a layer that works along the last axis of any rank, with weights of its dtype.
 inline constexpr LayerTraits along_last_axis = {
     .supports_masking = true, .cast = LayerTraits::Cast::all, .min_rank = 1};
@@ -78,6 +87,9 @@ class Builtin : public LayerBase {
         {options.kernel_initializer, options.kernel_regularizer, options.kernel_constraint});
   }
 
+  /// The sizes of these axes of the input, in rising order of axis; see `fixed_size`.
+  Shape fixed_sizes(const Shape& input, const Dims& axes);
+
  private:
   std::string class_name_;
   Config options_;
@@ -86,6 +98,11 @@ class Builtin : public LayerBase {
 /// A layer with one input, one output and no weights.
 Layer function_layer(Description description, const LayerTraits& traits,
                      std::function<Tensor(const Tensor& x, CallContext& context)> function);
+
+/// A layer with any number of inputs and outputs, and no weights.
+Layer function_layer(
+    Description description, const LayerTraits& traits,
+    std::function<TensorPack(std::span<const Tensor> inputs, CallContext& context)> function);
 
 /// The value of a weight that the layer may lack.
 inline Tensor value_of(const Variable& weight) {
@@ -107,6 +124,15 @@ Tensor activate_fused(const reel::Activation& activation, CallContext& context,
   if (activation.is(activations::sigmoid) && !context.keeps_logits()) return product(sigmoid);
   return activate(activation, product(FusedActivation()), context);
 }
+
+/// The softmax of the elements that `mask`, which may be undefined, allows; 0 for the others.
+Tensor masked_softmax(const Tensor& x, const Tensor& mask, const Dims& axes);
+
+/// first, first + 1, … up to but not including `last`.
+Dims axis_range(int first, int last);
+/// The axes of a tensor of this rank that are among `axes`, or that are not; in rising order.
+Dims axes_among(const Dims& axes, int rank);
+Dims axes_besides(const Dims& axes, int rank);
 
 /// `mask` with axes of size 1 appended, up to the rank of x. Throws ShapeError unless it fits x.
 Tensor aligned_mask(const Tensor& mask, const Tensor& x);

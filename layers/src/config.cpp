@@ -33,6 +33,8 @@ Config describe(const Layer& layer) {
   Config options = LayerState::object_of(layer).options();
   const Config common = to_config(LayerState::of(layer).options);
   for (size_t i = 0; i < common.keys().size(); ++i) {
+    // A class may keep the activity regularizer to itself, for its sub-layers.
+    if (common.values()[i].is_null() && options.find(common.keys()[i]) != nullptr) continue;
     options.set(common.keys()[i], common.values()[i]);
   }
   return Config::object({{"class_name", layer.class_name()}, {"config", options}});
@@ -40,14 +42,26 @@ Config describe(const Layer& layer) {
 
 }  // namespace
 
+Config detail::describe_shape(const Shape& shape) {
+  Config sizes = Config::list();
+  for (const int64_t size : shape) sizes.push_back(size == unknown ? Config() : Config(size));
+  return sizes;
+}
+
 Config Layer::config() const {
   if (Identities::current != nullptr) {
     Config config = describe(*this);
     config.set("id", Identities::current->of(*this));
     return config;
   }
-  const Identities identities;
+  Identities identities;
   Config config = describe(*this);
+  // By path, since not every class describes its sub-layers.
+  Config frozen = Config::list();
+  detail::for_each_layer(*this, [&](const LayerState& layer, const std::string& path) {
+    if (!layer.options.trainable) frozen.push_back(path);
+  });
+  if (!frozen.as_list().empty()) config.set("frozen", std::move(frozen));
   if (built()) {
     Config inputs = Config::list();
     for (const Spec& spec : input_specs()) inputs.push_back(detail::describe_input(spec, ""));

@@ -102,7 +102,7 @@ class GraphWalk {
       if (!call || call->inputs().empty()) {
         fail<ValueError>("the outputs need an Input{} of shape {} that is not among the inputs",
                          given_name(tensor).empty() ? "" : " \"" + given_name(tensor) + '"',
-                         tensor.shape());
+                         shape_text(tensor.shape()));
       }
       first_visits_.emplace(operation_of(*call), first_visits_.size());
       stack.emplace_back(call, 0);

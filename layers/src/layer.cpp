@@ -17,32 +17,28 @@ namespace {
 
 std::atomic<uint64_t> revisions = 0;
 
-/// The variables of these uses in a tree of layers, with a shared layer's under its first path.
-class VariableSearch {
- public:
-  VariableSearch(const Layer& root, std::initializer_list<Use> uses) { visit(root, "", uses); }
-  std::vector<NamedVariable> take() { return std::move(found_); }
+void visit_tree(const Layer& layer, const std::string& path,
+                std::unordered_set<const LayerState*>& seen,
+                const std::function<void(LayerState&, const std::string&)>& visit) {
+  LayerState& state = LayerState::of(layer);
+  if (!seen.insert(&state).second) return;
+  visit(state, path);
+  for (const Sublayer& sublayer : state.sublayers) {
+    visit_tree(sublayer.layer, path + sublayer.role + '/', seen, visit);
+  }
+}
 
- private:
-  void visit(const Layer& layer, const std::string& prefix, std::initializer_list<Use> uses) {
-    const LayerState& state = LayerState::of(layer);
-    if (!seen_.insert(&state).second) return;
+/// The variables of these uses in a tree of layers.
+std::vector<NamedVariable> variables_of(const Layer& root, std::initializer_list<Use> uses) {
+  std::vector<NamedVariable> found;
+  detail::for_each_layer(root, [&](const LayerState& layer, const std::string& path) {
     for (const Use use : uses) {
-      for (const LayerState::Member& member : state.members) {
-        if (member.use == use) found_.push_back({prefix + member.name, member.variable});
+      for (const LayerState::Member& member : layer.members) {
+        if (member.use == use) found.push_back({path + member.name, member.variable});
       }
     }
-    for (const Sublayer& sublayer : state.sublayers) {
-      visit(sublayer.layer, prefix + sublayer.role + '/', uses);
-    }
-  }
-
-  std::unordered_set<const LayerState*> seen_;
-  std::vector<NamedVariable> found_;
-};
-
-std::vector<NamedVariable> variables_of(const Layer& layer, std::initializer_list<Use> uses) {
-  return VariableSearch(layer, uses).take();
+  });
+  return found;
 }
 
 Variables weights_that_train(const Layer& layer, bool trainable) {
@@ -67,6 +63,20 @@ void find_regularized(const LayerState& layer, std::vector<const LayerState::Mem
 }  // namespace
 
 void detail::note_revision() { ++revisions; }
+
+void detail::for_each_layer(const Layer& root,
+                            const std::function<void(LayerState&, const std::string&)>& visit) {
+  std::unordered_set<const LayerState*> seen;
+  visit_tree(root, "", seen, visit);
+}
+
+void LayerState::set_trainable(bool trainable) {
+  options.trainable = trainable;
+  for (const Member& member : members) {
+    if (member.use == Use::trainable) member.variable.set_trainable(trainable);
+  }
+  note_revision();
+}
 
 void detail::label_variables(const Layer& layer, const std::string& prefix) {
   for (const NamedVariable& named :
@@ -162,13 +172,9 @@ Tensors Layer::regularization_losses() const {
 bool Layer::trainable() const { return LayerState::of(*this).options.trainable; }
 
 void Layer::set_trainable(bool trainable) const {
-  LayerState& state = LayerState::of(*this);
-  state.options.trainable = trainable;
-  for (const LayerState::Member& member : state.members) {
-    if (member.use == Use::trainable) member.variable.set_trainable(trainable);
-  }
-  for (const Sublayer& sublayer : state.sublayers) sublayer.layer.set_trainable(trainable);
-  detail::note_revision();
+  detail::for_each_layer(*this, [&](LayerState& layer, const std::string& /*path*/) {
+    layer.set_trainable(trainable);
+  });
 }
 
 uint64_t Layer::revision() { return revisions; }

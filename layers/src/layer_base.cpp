@@ -1,4 +1,5 @@
 #include <cxxabi.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -23,9 +24,7 @@ void require_free(const LayerState& layer, const std::string& name) {
                      std::any_of(layer.sublayers.begin(), layer.sublayers.end(),
                                  [&](const Sublayer& sublayer) { return sublayer.role == name; });
   if (taken) fail<ValueError>("the name \"{}\" is used twice", name);
-  if (name.empty() || name.find('/') != std::string::npos) {
-    fail<ValueError>(R"(the name "{}" is empty or holds a "/")", name);
-  }
+  detail::check_name(name);
 }
 
 Variable add_member(LayerState& layer, LayerState::Member member) {
@@ -47,6 +46,18 @@ LayerState::LayerState(LayerOptions common, const LayerTraits& input_traits)
 
 void LayerState::refuse_undefined() { fail("the layer is undefined: it was never given a value"); }
 
+void detail::check_name(const std::string& name) {
+  if (name.empty() || name.find('/') != std::string::npos) {
+    fail<ValueError>(R"(the name "{}" is empty or holds a "/")", name);
+  }
+}
+
+std::string detail::shape_text(const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const int64_t size : shape) sizes.push_back(size == unknown ? "None" : fmt::to_string(size));
+  return fmt::format("[{}]", fmt::join(sizes, ", "));
+}
+
 std::string detail::snake_case(std::string_view class_name) {
   const auto at = [&](size_t i) { return static_cast<unsigned char>(class_name[i]); };
   std::string name;
@@ -62,8 +73,9 @@ std::string detail::snake_case(std::string_view class_name) {
 
 LayerBase::LayerBase(const LayerOptions& options, const LayerTraits& traits)
     : state_(std::make_unique<LayerState>(options, traits)) {
-  if (options.name.find('/') != std::string::npos) {
-    fail<ValueError>(R"(a layer's name cannot hold a "/", but got "{}")", options.name);
+  if (!options.name.empty()) detail::check_name(options.name);
+  if (!is_float(options.dtype)) {
+    fail<DTypeError>("a layer's dtype must be a float, but is {}", options.dtype);
   }
 }
 
@@ -139,7 +151,8 @@ Layer LayerBase::add_layer(std::string role, Layer layer) {
 int64_t LayerBase::fixed_size(const Shape& input, int64_t axis) {
   const int from_start = normalize_axis(axis, input.rank());
   if (input[from_start] == unknown) {
-    fail<ShapeError>("the size of axis {} must be known, but the input has shape {}", axis, input);
+    fail<ShapeError>("the size of axis {} must be known, but the input has shape {}", axis,
+                     detail::shape_text(input));
   }
   state_->fixed_sizes.push_back({static_cast<int>(axis), input[from_start]});
   return input[from_start];

@@ -34,6 +34,9 @@ struct LayerState {
   }
   [[noreturn]] static void refuse_undefined();
 
+  /// Freezes or thaws the layer's own weights, and leaves its sub-layers as they are.
+  void set_trainable(bool trainable);
+
   LayerOptions options;
   LayerTraits traits;
   Naming naming;
@@ -53,11 +56,23 @@ struct LayerState {
 /// Changes `Layer::revision`.
 void note_revision();
 
+/// Calls `visit` once for each layer in a tree, with its first path: "", "dense/", "block/inner/".
+void for_each_layer(const Layer& root,
+                    const std::function<void(LayerState&, const std::string& path)>& visit);
+
 /// Names each variable within `layer` "prefix/path", for messages and for an optimizer's filters.
 void label_variables(const Layer& layer, const std::string& prefix);
 
+/// Throws ValueError unless `name` can be part of a path.
+void check_name(const std::string& name);
+
 /// "MaxPooling2D" as "max_pooling2d", by Keras's rule.
 std::string snake_case(std::string_view class_name);
+
+/// "[None, 20]", for a shape that may be a placeholder's.
+std::string shape_text(const Shape& shape);
+/// A shape as Keras writes it, with null for `unknown`.
+Config describe_shape(const Shape& shape);
 
 /// A generator's state as the value of a variable, and back.
 Tensor to_tensor(const random::Generator& generator);

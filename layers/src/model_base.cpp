@@ -50,7 +50,9 @@ std::string given_name(const Tensor& input) {
 }
 
 Config describe_input(const Spec& spec, const std::string& name) {
-  return to_config(InputDescription{name, spec.shape, spec.dtype});
+  Config config = to_config(InputDescription{name, spec.shape, spec.dtype});
+  config.set("batch_shape", describe_shape(spec.shape));
+  return config;
 }
 
 Tensor input_from(const Config& description) {
@@ -68,7 +70,8 @@ Tensor conformed(const Tensor& x, const Tensor& expected, std::string_view name,
     result = expand_dims(x, -1);
   }
   if (!fits(result.shape(), expected.shape())) {
-    fail<ShapeError>("{} has shape {}, but the model takes {}", name, x.shape(), expected.shape());
+    fail<ShapeError>("{} has shape {}, but the model takes {}", name, x.shape(),
+                     shape_text(expected.shape()));
   }
   if (result.dtype() != expected.dtype()) result = cast(result, expected.dtype());
   if (result.id() != x.id()) context.set_mask(result, context.mask(x));

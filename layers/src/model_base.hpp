@@ -69,8 +69,4 @@ class ModelBase : public LayerBase {
   std::map<const LayerBase*, std::string> roles_;
 };
 
-/// The models that `options()` describes.
-Layer sequential_from(const Config& options);
-Layer functional_from(const Config& options);
-
 }  // namespace reel::detail

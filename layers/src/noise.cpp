@@ -2,6 +2,7 @@
 #include <reel/layers/noise.hpp>
 
 #include "builtin.hpp"
+#include "layer_state.hpp"
 
 namespace reel::layers {
 
@@ -41,8 +42,13 @@ template <class Options>
 Layer with_rate(const std::string& class_name, double rate, const Options& options,
                 const LayerTraits& traits, NoiseLayer::Noise noise) {
   require_rate(class_name, "rate", rate);
-  return NoiseLayer({class_name, options, {{"rate", rate}}}, traits, options.seed, rate,
-                    std::move(noise));
+  Description description(class_name, options, {{"rate", rate}});
+  if constexpr (std::is_same_v<Options, DropoutOptions>) {
+    if (options.noise_shape) {
+      description.config.set("noise_shape", detail::describe_shape(*options.noise_shape));
+    }
+  }
+  return NoiseLayer(std::move(description), traits, options.seed, rate, std::move(noise));
 }
 
 NoiseLayer::Noise dropping(double rate, const Shape& noise_shape) {
@@ -89,9 +95,7 @@ SpatialDropout<rank>::SpatialDropout(double rate, const NoiseOptions& options)
           with_rank("SpatialDropout", rank), rate, options, spatial(rank),
           dropping(rate, Shape::filled(rank + 2, 1).with(0, unknown).with(-1, unknown)))) {}
 
-template struct SpatialDropout<1>;
-template struct SpatialDropout<2>;
-template struct SpatialDropout<3>;
+REEL_INSTANTIATE_RANKS(SpatialDropout);
 
 GaussianNoise::GaussianNoise(double stddev, const NoiseOptions& options)
     : Layer(gaussian_noise(stddev, options)) {}

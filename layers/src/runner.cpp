@@ -37,7 +37,8 @@ class Override {
 void check_rank(const LayerTraits& traits, const Shape& shape) {
   if (shape.rank() >= traits.min_rank && shape.rank() <= traits.max_rank) return;
   const bool too_few = shape.rank() < traits.min_rank;
-  fail<ShapeError>("the input has shape {}, but must have {}{} axes, counting the batch", shape,
+  fail<ShapeError>("the input has shape {}, but must have {}{} axes, counting the batch",
+                   detail::shape_text(shape),
                    traits.min_rank == traits.max_rank ? "" : (too_few ? "at least " : "at most "),
                    too_few ? traits.min_rank : traits.max_rank);
 }

@@ -6,6 +6,7 @@
 #include <reel/internal/fail.hpp>
 #include <reel/layers/models.hpp>
 
+#include "layer_state.hpp"
 #include "runner.hpp"
 
 namespace reel {
@@ -22,9 +23,15 @@ std::string with_commas(int64_t count) {
   return digits;
 }
 
+std::string text_of(const std::vector<Shape>& shapes) {
+  std::string text;
+  for (const Shape& shape : shapes) text += (text.empty() ? "" : ", ") + detail::shape_text(shape);
+  return text;
+}
+
 Row row_of(const Sublayer& part, const std::vector<Shape>& outputs) {
   return {fmt::format("{} ({})", part.role, part.layer.class_name()),
-          outputs.empty() ? "?" : fmt::to_string(fmt::join(outputs, ", ")),
+          outputs.empty() ? "?" : text_of(outputs),
           part.layer.built() ? with_commas(part.layer.count_params()) : "unbuilt", ""};
 }
 
@@ -78,7 +85,7 @@ std::vector<Row> rows_of_graph(const Graph& graph) {
     std::vector<Shape> shapes;
     for (const Tensor& output : node.outputs) shapes.push_back(output.shape());
     Row row = {fmt::format("{} ({})", node.name, node.kind == Kind::op ? "op" : "Input"),
-               fmt::to_string(fmt::join(shapes, ", ")), "0", ""};
+               text_of(shapes), "0", ""};
     if (node.kind == Kind::layer) row = row_of({node.name, node.layer}, shapes);
     if (calls[node.name]++ > 0) row[count_column] = "shared";
 

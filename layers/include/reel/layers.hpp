@@ -1,13 +1,22 @@
 #pragma once
 
 #include <reel/layers/activations.hpp>
+#include <reel/layers/attention.hpp>
 #include <reel/layers/constraints.hpp>
 #include <reel/layers/context.hpp>
+#include <reel/layers/convolution.hpp>
 #include <reel/layers/dense.hpp>
+#include <reel/layers/elementwise.hpp>
 #include <reel/layers/initializers.hpp>
 #include <reel/layers/layer.hpp>
 #include <reel/layers/layer_base.hpp>
+#include <reel/layers/merging.hpp>
 #include <reel/layers/models.hpp>
 #include <reel/layers/noise.hpp>
+#include <reel/layers/normalization.hpp>
+#include <reel/layers/pooling.hpp>
+#include <reel/layers/preprocessing.hpp>
+#include <reel/layers/recurrent.hpp>
 #include <reel/layers/regularizers.hpp>
+#include <reel/layers/reshaping.hpp>
 #include <reel/layers/tensor_pack.hpp>

@@ -3,19 +3,27 @@
 #include <reel/layers/activations.hpp>
 #include <reel/layers/layer.hpp>
 
+/// Ends the options of a layer that gives activation(product with a kernel + bias).
+#define REEL_KERNEL_OPTIONS(...) \
+  reel::Activation activation{}; \
+  bool use_bias = true;          \
+  REEL_KERNEL_AND_BIAS_OPTIONS(__VA_ARGS__ __VA_OPT__(, ) activation, use_bias)
+
+/// Ends the options of a layer that has a kernel and a bias.
+#define REEL_KERNEL_AND_BIAS_OPTIONS(...)                                                   \
+  Initializer kernel_initializer = initializers::GlorotUniform();                           \
+  Initializer bias_initializer = initializers::Zeros();                                     \
+  Regularizer kernel_regularizer{};                                                         \
+  Regularizer bias_regularizer{};                                                           \
+  Constraint kernel_constraint{};                                                           \
+  Constraint bias_constraint{};                                                             \
+  REEL_LAYER_OPTIONS(__VA_ARGS__, kernel_initializer, bias_initializer, kernel_regularizer, \
+                     bias_regularizer, kernel_constraint, bias_constraint)
+
 namespace reel::layers {
 
 struct DenseOptions {
-  reel::Activation activation{};
-  bool use_bias = true;
-  Initializer kernel_initializer = initializers::GlorotUniform();
-  Initializer bias_initializer = initializers::Zeros();
-  Regularizer kernel_regularizer{};
-  Regularizer bias_regularizer{};
-  Constraint kernel_constraint{};
-  Constraint bias_constraint{};
-  REEL_LAYER_OPTIONS(activation, use_bias, kernel_initializer, bias_initializer, kernel_regularizer,
-                     bias_regularizer, kernel_constraint, bias_constraint)
+  REEL_KERNEL_OPTIONS()
 };
 
 /// activation(x · kernel + bias) along the last axis. Weights: kernel [inputs, units], bias
@@ -28,14 +36,7 @@ struct EinsumDenseOptions {
   reel::Activation activation{};
   /// The letters of the output along which the bias varies. By default there is no bias.
   std::optional<std::string> bias_axes{};
-  Initializer kernel_initializer = initializers::GlorotUniform();
-  Initializer bias_initializer = initializers::Zeros();
-  Regularizer kernel_regularizer{};
-  Regularizer bias_regularizer{};
-  Constraint kernel_constraint{};
-  Constraint bias_constraint{};
-  REEL_LAYER_OPTIONS(activation, bias_axes, kernel_initializer, bias_initializer,
-                     kernel_regularizer, bias_regularizer, kernel_constraint, bias_constraint)
+  REEL_KERNEL_AND_BIAS_OPTIONS(activation, bias_axes)
 };
 
 /// activation(einsum(equation, x, kernel) + bias), for an equation such as "abc,cde->abde" or
