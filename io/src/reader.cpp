@@ -71,8 +71,10 @@ class MemoryReader final : public Reader {
 /// At most `limit` bytes, in a string that grows only as they arrive.
 std::string read_at_most(Reader& reader, uint64_t limit) {
   constexpr uint64_t first_step = 1 << 16;
+  constexpr uint64_t spare = 16;  // so that a parser can append a terminator without a copy
   std::string text;
   limit = std::min(limit, reader.remaining().value_or(limit));
+  if (reader.remaining()) text.reserve(limit + spare);
   while (text.size() < limit) {
     const size_t had = text.size();
     const uint64_t step = reader.remaining() ? limit : std::max<uint64_t>(had, first_step);

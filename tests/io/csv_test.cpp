@@ -73,6 +73,17 @@ TEST_CASE("numbers take the dtype asked for, if they fit it") {
   CHECK_ERROR("cannot be float16", table.numbers("big", {.dtype = DType::float16}));
 }
 
+TEST_CASE("short integers are read as any other number is") {
+  std::string text = "n\n";
+  for (int n = 0; n < 11000; ++n) text += std::to_string(n) + '\n';
+  CHECK_SAME(load(text).numbers("n", {.dtype = DType::int32}), arange(11000));
+  CHECK_ERROR("256 cannot be uint8", load(text).numbers("n", {.dtype = DType::uint8}));
+  CHECK_ERROR("2 cannot be bool", load(text).numbers("n", {.dtype = DType::bool_}));
+  for (const char* cell : {"1:", "/1", "12\xF9"}) {
+    CHECK_ERROR("is not a number", load("n\n"s + cell).numbers("n"));
+  }
+}
+
 TEST_CASE("labels sort by value or by name, or follow the classes given") {
   const io::Table table = load("n,t,gap\n10,b,1\n9,NA,NA\n10.0,b,2\n");
   CHECK(table.labels("n").classes == Names{"9", "10"});

@@ -1,6 +1,7 @@
 #include "grid.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <reel/internal/fail.hpp>
 
 namespace reel::io::csv {
@@ -17,6 +18,7 @@ struct Scanner {
   char delimiter;
   int64_t line = 1;
   int64_t unclosed_quote = 0;
+  std::vector<uint32_t> plain_ends{};
 
   bool is_space(char c) const { return (c == ' ' || c == '\t') && c != delimiter; }
   bool ends_line() const { return *from == '\n' || (*from == '\r' && from[1] != '\n'); }
@@ -70,24 +72,46 @@ struct Scanner {
     ++line;
     return false;
   }
+
+  void copy_row(std::vector<uint32_t>& ends) {
+    const char* const start = to;
+    const size_t plain = std::strcspn(from, delimiter == '\t' ? "\n\r\" \xC2" : "\n\r\" \xC2\t");
+    if (from[plain] == '\n' || from[plain] == '\r') {
+      // With no quote or space to heed, cells of any lengths cost no mispredicted branch.
+      plain_ends.resize(std::max(plain_ends.size(), plain + 1));
+      uint32_t* cell_end = plain_ends.data();
+      char* const row = to;
+      size_t length = 0;
+      const char separator = delimiter;
+      for (const char c : std::string_view(from, plain)) {
+        row[length] = c;
+        *cell_end = length;
+        cell_end += c == separator ? 1 : 0;
+        length += c == separator ? 0 : 1;
+      }
+      ends.insert(ends.end(), plain_ends.data(), cell_end);
+      from += plain;
+      to += length;
+    }
+    for (bool more = true; more;) {
+      more = copy_cell();
+      ends.push_back(to - start);
+    }
+  }
 };
 
 }  // namespace
 
 Grid::Grid(std::string text, size_t start, char delimiter) : text_(std::move(text)) {
-  if (!text_.ends_with('\n')) text_ += '\n';
+  text_.append(padding, '\n');
   char* const first = text_.data();
   Scanner scanner{first + start, first + text_.size(), first, delimiter};
   ends_.reserve(std::count_if(text_.begin(), text_.end(),
                               [=](char c) { return (c == delimiter) | (c == '\n'); }));
   while (scanner.from < scanner.end) {
     const Row row{static_cast<size_t>(scanner.to - first), ends_.size(), scanner.line};
-    size_t length = 0;
-    for (bool more = true; more;) {
-      more = scanner.copy_cell();
-      length = scanner.to - first - row.start;
-      ends_.push_back(length);
-    }
+    scanner.copy_row(ends_);
+    const size_t length = scanner.to - first - row.start;
     if (length > UINT32_MAX) fail<FileError>("line {} is longer than 4 GiB", row.line);
     if (length == 0) {
       ends_.resize(row.first_cell);

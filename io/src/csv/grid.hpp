@@ -10,6 +10,9 @@ namespace reel::io::csv {
 /// Text split into rows of cells, with no quotes, no outer spaces and no empty rows.
 class Grid {
  public:
+  /// How many bytes may be read from the start of any cell, however short it is.
+  static constexpr size_t padding = 8;
+
   /// Reuses the memory of `text`, and skips its first `start` bytes.
   Grid(std::string text, size_t start, char delimiter);
 

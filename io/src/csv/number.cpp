@@ -70,12 +70,6 @@ std::optional<double> parse_local(std::string_view text, Notation notation) {
 }  // namespace
 
 std::optional<double> parse_number(std::string_view cell, Notation notation) {
-  // Pixels and counts, which are too short to spread the cost of the general parser.
-  if (!cell.empty() && cell.size() <= 3 && leading_digits(cell) == cell.size()) {
-    int value = 0;
-    for (const char digit : cell) value = 10 * value + (digit - '0');
-    return value;
-  }
   if (notation.decimal == '.') {
     if (const std::optional<double> value = parse_plain(cell)) return value;
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <map>
 #include <reel/internal/element.hpp>
 #include <reel/internal/reader.hpp>
@@ -10,6 +11,23 @@
 #include "layout.hpp"
 
 namespace reel::io {
+
+namespace {
+
+/// The value of a Grid's cell of one to four digits, or else -1. Pixels and counts are too short to
+/// spread the cost of the general parser, so all their digits are taken at once.
+int32_t parse_count(std::string_view cell) {
+  static_assert(csv::Grid::padding >= sizeof(uint32_t));
+  if (cell.empty() || cell.size() > sizeof(uint32_t)) return -1;
+  uint32_t digits = 0;
+  std::memcpy(&digits, cell.data(), sizeof(digits));
+  digits = (digits ^ 0x30303030) << (32 - 8 * cell.size());
+  if (((digits | (digits + 0x06060606)) & 0xF0F0F0F0) != 0) return -1;
+  const uint32_t pairs = (digits * 10 + (digits >> 8)) & 0x00FF00FF;
+  return static_cast<int32_t>((pairs & 0xFF) * 100 + (pairs >> 16));
+}
+
+}  // namespace
 
 struct Table::Content {
   static constexpr size_t repeated = SIZE_MAX;
@@ -61,6 +79,14 @@ struct Table::Content {
 
   template <class T>
   T number(int64_t row, size_t column, const NumberOptions& options) const {
+    const int32_t count = parse_count(cell(row, column));
+    const int32_t exact_below = sizeof(T) >= 4 ? INT32_MAX : std::is_same_v<T, bool> ? 2 : 256;
+    if (count >= 0 && count < exact_below) return convert<T>(count);
+    return general_number<T>(row, column, options);
+  }
+
+  template <class T>
+  T general_number(int64_t row, size_t column, const NumberOptions& options) const {
     const std::string_view text = cell(row, column);
     if constexpr (std::is_same_v<T, int64_t>) {
       T exact = 0;  // a double would round beyond 2⁵³
