@@ -10,6 +10,8 @@
 
 namespace reel {
 
+class Loss;
+
 namespace losses {
 
 /// What becomes of the weighted losses of the samples. "sum_over_batch_size" and "mean" divide
@@ -38,6 +40,11 @@ struct Unreduced {
 /// loss is a replica's share: the shares add up to the loss of the whole batch, as do their
 /// gradients, however the batch is divided. All replicas make the same calls in the same order.
 using ReplicaSum = std::function<double(double)>;
+
+/// A function of `(y_true, y_pred)` that is not already a Loss.
+template <class F>
+concept PlainFunction = !std::is_base_of_v<Loss, F> &&
+                        std::is_invocable_r_v<Tensor, const F&, const Tensor&, const Tensor&>;
 
 }  // namespace losses
 
@@ -69,10 +76,8 @@ class Loss {
   Loss(std::string_view identifier);
   Loss(const char* identifier) : Loss(std::string_view(identifier)) {}
   Loss(const std::string& identifier) : Loss(std::string_view(identifier)) {}
-  template <class F>
-  requires(!std::is_base_of_v<Loss, F> &&
-           std::is_invocable_r_v<Tensor, const F&, const Tensor&, const Tensor&>)  //
-      Loss(F function, const losses::Options& options = {})
+  template <losses::PlainFunction F>
+  Loss(F function, const losses::Options& options = {})
       : Loss(wrapping(std::move(function), options)) {}
 
   /// The weighted and reduced loss. After an error, whose message names the loss, nothing has

@@ -2,12 +2,9 @@
 #pragma once
 
 #include <optional>
-#include <reel/core/tensor.hpp>
+#include <reel/losses/batch.hpp>
 
 namespace reel::losses {
-
-/// Keras's guard against dividing by 0 or taking its logarithm.
-inline constexpr double epsilon = 1e-7;
 
 /// Throws ValueError, naming it, if either is undefined.
 void require_defined(const Tensor& y_true, const Tensor& y_pred);
@@ -30,6 +27,11 @@ Pair same_shape(const Tensor& y_true, const Tensor& y_pred);
 /// The same, with both in the `computable` dtype of `y_pred`.
 Pair paired(const Tensor& y_true, const Tensor& y_pred);
 
+/// Gives both the trailing axis of size 1 that only one has, if the weights or the mask have a
+/// value for each element. Without it, a loss would take the mean along an axis that they tell
+/// apart.
+void keep_weighted_axes(Batch& batch);
+
 /// `y_true` with one label for each set of scores along `axis`. It may come with that axis, or a
 /// trailing one, of size 1; anything else is a ShapeError.
 Tensor sparse_labels(const Tensor& y_true, const Shape& scores, int axis);
@@ -45,6 +47,8 @@ struct CountedLabels {
 };
 CountedLabels without_ignored(const Tensor& labels, std::optional<int64_t> ignore_class);
 
+/// An element of `x` that lies outside [0, 1], if there is one. NaN is not looked for.
+std::optional<double> outside_unit(const Tensor& x);
 /// Throws ValueError if a label lies outside [0, 1]. NaN passes, to show in the result.
 void require_binary_labels(const Tensor& y_true);
 

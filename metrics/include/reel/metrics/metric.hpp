@@ -63,10 +63,10 @@ class Metric {
   Metric(std::string_view identifier);
   Metric(const char* identifier) : Metric(std::string_view(identifier)) {}
   Metric(const std::string& identifier) : Metric(std::string_view(identifier)) {}
-  template <class F>
-  requires std::is_invocable_r_v<Tensor, const F&, const Tensor&, const Tensor&>  //
+  Metric(const Loss& loss, const metrics::Options& options = {});
+  template <losses::PlainFunction F>
   Metric(F function, const metrics::Options& options = {})
-      : Metric(mean_of(Loss(std::move(function)), options)) {}
+      : Metric(Loss(std::move(function), {.name = options.name}), options) {}
 
   /// Counts a batch. For Mean and Sum the arguments are `(values, sample_weight)`.
   void update_state(const Tensor& y_true, const Tensor& y_pred = {},
@@ -104,11 +104,11 @@ class Metric {
   static void register_class(std::string class_name, std::function<Metric(const Config&)> make);
 
  private:
-  struct State;
-  static Metric mean_of(const Loss& function, const metrics::Options& options);
+  struct Ledger;
+  void require_size(size_t size) const;
 
   std::shared_ptr<const Definition> definition_;
-  std::shared_ptr<State> state_;
+  std::shared_ptr<Ledger> state_;
 };
 
 using Metrics = std::vector<Metric>;

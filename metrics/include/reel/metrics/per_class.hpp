@@ -51,7 +51,7 @@ struct R2Score : Metric {
 };
 
 /// The most classes that an IoU metric takes.
-inline constexpr int64_t max_classes = 1 << 24;
+inline constexpr int64_t max_classes = 1 << 20;
 
 struct IoUOptions {
   int64_t num_classes = 0;

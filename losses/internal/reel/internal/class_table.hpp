@@ -1,0 +1,104 @@
+// Losses and metrics to and from their configs.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <reel/core/options.hpp>
+#include <reel/internal/fail.hpp>
+
+namespace reel::losses {
+
+/// {"class_name", "config"} for the Definition of a loss or metric.
+template <class Definition>
+Config config_of(const Definition& definition) {
+  Config config = definition.config;
+  const Config common = to_config(definition.options);
+  for (size_t i = 0; i < common.keys().size(); ++i)
+    config.set(common.keys()[i], common.values()[i]);
+  return Config::object({{"class_name", definition.class_name}, {"config", config}});
+}
+
+/// Whether `identifier` is `class_name`, its function's name, or Keras's short form of it.
+bool is_name_for(std::string_view identifier, std::string_view class_name);
+
+/// The built-in classes of one kind of handle, and those that users have registered.
+template <class Handle>
+class ClassTable {
+ public:
+  using Maker = std::function<Handle(const Config&)>;
+  struct Builtin {
+    std::string_view class_name;
+    Handle (*make)(const Config&);
+  };
+
+  /// The row of a class whose constructor takes an Options.
+  template <class Class, class Options>
+  static constexpr Builtin row(std::string_view class_name) {
+    return {class_name, [](const Config& config) -> Handle {
+              return Class(reel::from_config<Options>(config));
+            }};
+  }
+
+  ClassTable(std::string_view kind, std::span<const Builtin> builtins)
+      : kind_(kind), builtins_(builtins) {}
+
+  void add(std::string class_name, Maker make) {
+    if (!make) fail<ValueError>("{} \"{}\" is registered with no function", kind_, class_name);
+    if (builtin(class_name) != nullptr)
+      fail<ValueError>("{} \"{}\" is built in", kind_, class_name);
+    const std::scoped_lock lock(mutex_);
+    registered_.insert_or_assign(std::move(class_name), std::move(make));
+  }
+
+  Handle make(std::string_view class_name, const Config& config) const {
+    if (const Builtin* found = builtin(class_name)) {
+      return with_context(class_name, [&] { return found->make(config); });
+    }
+    return make_registered(class_name, config);
+  }
+
+  Handle make_registered(std::string_view class_name, const Config& config) const {
+    const Maker maker = registered(class_name);
+    if (!maker) {
+      fail<ValueError>("unknown {} \"{}\"; one of your own needs register_class", kind_,
+                       class_name);
+    }
+    return with_context(class_name, [&] { return maker(config); });
+  }
+
+  /// The same from any of a class's names.
+  Handle make_by_name(std::string_view identifier, const Config& config) const {
+    if (registered(identifier)) return make_registered(identifier, config);
+    const auto found = std::find_if(builtins_.begin(), builtins_.end(), [&](const Builtin& each) {
+      return is_name_for(identifier, each.class_name);
+    });
+    return make(found != builtins_.end() ? found->class_name : identifier, config);
+  }
+
+ private:
+  const Builtin* builtin(std::string_view class_name) const {
+    for (const Builtin& each : builtins_) {
+      if (each.class_name == class_name) return &each;
+    }
+    return nullptr;
+  }
+  Maker registered(std::string_view class_name) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = registered_.find(class_name);
+    return found != registered_.end() ? found->second : Maker();
+  }
+
+  std::string_view kind_;
+  std::span<const Builtin> builtins_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Maker, std::less<>> registered_;
+};
+
+/// The name that `config` is, or that it gives as Keras writes a plain function; otherwise null.
+const std::string* identifier_in(const Config& config);
+/// The "config" member of `config`, without a name of null, which Keras takes for the default.
+Config options_in(const Config& config);
+
+}  // namespace reel::losses

@@ -1,0 +1,156 @@
+// Intersection over union needs only the diagonal and the margins of a confusion matrix, so that
+// is all that is kept.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <reel/internal/targets.hpp>
+#include <reel/internal/weighting.hpp>
+#include <reel/metrics/per_class.hpp>
+#include <reel/ops/logic.hpp>
+#include <reel/ops/views.hpp>
+
+#include "histogram.hpp"
+
+namespace reel::metrics {
+
+namespace {
+
+/// A class's part of the state: the weight of its hits, and of its misses and false alarms.
+enum Outcome : uint8_t { hit, error, outcome_count };
+
+Tensor best_along(const Tensor& scores, int axis) {
+  const bool is_last = normalize_axis(axis, scores.rank()) == scores.rank() - 1;
+  return best_classes(is_last ? scores : moveaxis(scores, axis, -1));
+}
+
+void measure(const Batch& batch, const IoUOptions& options, Totals totals) {
+  const int64_t classes = options.num_classes;
+  if (!options.sparse_y_true && !options.sparse_y_pred)
+    losses::same_shape(batch.y_true, batch.y_pred);
+  auto [labels, guesses] = losses::same_shape(
+      options.sparse_y_true ? batch.y_true : best_along(batch.y_true, options.axis),
+      options.sparse_y_pred ? batch.y_pred : best_along(batch.y_pred, options.axis));
+  Tensor mask = batch.mask;
+  if (options.ignore_class && (options.sparse_y_true || *options.ignore_class >= 0)) {
+    const losses::CountedLabels counted = losses::without_ignored(labels, options.ignore_class);
+    labels = counted.labels;
+    guesses = where(counted.mask, guesses, 0);
+    mask = losses::both_masks(mask, counted.mask, labels.shape());
+  }
+  if (options.sparse_y_true) labels = losses::class_ids(labels, classes);
+  if (options.sparse_y_pred) guesses = losses::class_ids(guesses, classes, "y_pred");
+  const Tensor weights =
+      losses::weights_for({labels.shape(), DType::float64}, batch.sample_weight, mask).values;
+
+  const std::span label(labels.data<int32_t>(), labels.size());
+  const auto* guess = guesses.data<int32_t>();
+  const double* weight = weights.defined() ? weights.data<double>() : nullptr;
+  for (size_t i = 0; i < label.size(); ++i) {
+    const double share = weight != nullptr ? weight[i] : 1;
+    if (std::max(label[i], guess[i]) >= classes) {
+      fail<ValueError>("class {} scores highest, but num_classes is {}",
+                       std::max(label[i], guess[i]), classes);
+    }
+    if (std::min(label[i], guess[i]) == kernels::no_class) {
+      if (share != 0) totals[0] = std::numeric_limits<double>::quiet_NaN();
+      continue;
+    }
+    // A hit is counted half through its label and half through its guess.
+    const bool is_wrong = label[i] != guess[i];
+    const double part = share * (0.5 + 0.5 * is_wrong);
+    totals[outcome_count * label[i] + is_wrong] += part;
+    totals[outcome_count * guess[i] + is_wrong] += part;
+  }
+}
+
+Tensor mean_iou(State state, const std::vector<int64_t>& targets) {
+  if (const double seen = std::accumulate(state.begin(), state.end(), 0.0); std::isnan(seen))
+    return scalar(seen);
+  double total = 0;
+  double occurred = 0;
+  for (const int64_t id : targets) {
+    const State own = state.subspan(outcome_count * id, outcome_count);
+    if (own[hit] + own[error] == 0) continue;
+    total += own[hit] / (own[hit] + own[error]);
+    occurred += 1;
+  }
+  return scalar(ratio(total, occurred));
+}
+
+void require_targets(const std::vector<int64_t>& targets, int64_t classes) {
+  if (targets.empty()) fail<ValueError>("target_class_ids needs at least one class");
+  for (const int64_t id : targets)
+    losses::require_between("one of target_class_ids", id, 0, classes - 1);
+}
+
+Metric::Definition iou(const IoUOptions& options) {
+  losses::require_between("num_classes", options.num_classes, 1, max_classes);
+  require_targets(options.target_class_ids, options.num_classes);
+  return {
+      .direction = Direction::up,
+      .state_size = static_cast<size_t>(outcome_count * options.num_classes),
+      .measure = [options](const Batch& batch, Totals totals) { measure(batch, options, totals); },
+      .result = [targets =
+                     options.target_class_ids](State state) { return mean_iou(state, targets); }};
+}
+
+/// The definition of a variant whose options are some of IoU's.
+template <class AnyOptions>
+Metric::Definition variant(const char* class_name, const char* default_name,
+                           const AnyOptions& options) {
+  return define(class_name, default_name, options, [&] {
+    IoUOptions full{.num_classes = options.num_classes,
+                    .ignore_class = options.ignore_class,
+                    .sparse_y_true = false,
+                    .sparse_y_pred = options.sparse_y_pred,
+                    .axis = options.axis};
+    if constexpr (requires { options.sparse_y_true; }) full.sparse_y_true = options.sparse_y_true;
+    if constexpr (requires { options.target_class_ids; }) {
+      full.target_class_ids = options.target_class_ids;
+    } else {
+      full.target_class_ids.resize(std::clamp<int64_t>(options.num_classes, 0, max_classes));
+      std::iota(full.target_class_ids.begin(), full.target_class_ids.end(), 0);
+    }
+    return iou(full);
+  });
+}
+
+Metric::Definition binary_iou(const BinaryIoUOptions& options) {
+  losses::require_finite("threshold", options.threshold);
+  require_targets(options.target_class_ids, 2);
+  const Histogram histogram({options.threshold}, true);
+  const bool takes_logits = options.threshold <= 0 || options.threshold > 1;
+  return {.direction = Direction::up,
+          .state_size = histogram.size(),
+          .measure =
+              [=](const Batch& batch, Totals totals) {
+                const Elements elements(batch);
+                if (!takes_logits) elements.require_probabilities("for logits, set threshold to 0");
+                histogram.count(elements, totals);
+              },
+          .result =
+              [histogram, targets = options.target_class_ids](State state) {
+                const Confusion c = histogram.outcomes(state)[0];
+                const double errors = c.false_positives + c.false_negatives;
+                return mean_iou(std::array{c.true_negatives, errors, c.true_positives, errors},
+                                targets);
+              }};
+}
+
+}  // namespace
+
+IoU::IoU(const IoUOptions& options) : Metric(variant("IoU", "io_u", options)) {}
+
+MeanIoU::MeanIoU(const MeanIoUOptions& options)
+    : Metric(variant("MeanIoU", "mean_io_u", options)) {}
+
+OneHotIoU::OneHotIoU(const OneHotIoUOptions& options)
+    : Metric(variant("OneHotIoU", "one_hot_io_u", options)) {}
+
+OneHotMeanIoU::OneHotMeanIoU(const OneHotMeanIoUOptions& options)
+    : Metric(variant("OneHotMeanIoU", "one_hot_mean_io_u", options)) {}
+
+BinaryIoU::BinaryIoU(const BinaryIoUOptions& options)
+    : Metric(define("BinaryIoU", "binary_io_u", options, [&] { return binary_iou(options); })) {}
+
+}  // namespace reel::metrics
