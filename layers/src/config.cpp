@@ -1,8 +1,9 @@
-// Describing a layer. Making one from its description is in layer_table.cpp, which links them all.
+// Describing a layer. Making one from its description is in from_config.cpp, which links them all.
 #include <map>
 
 #include "layer_state.hpp"
 #include "model_base.hpp"
+#include "outermost.hpp"
 
 namespace reel {
 
@@ -12,22 +13,7 @@ namespace {
 
 /// Numbers the layers that the outermost `config` call meets, so that one that is described in
 /// several places is made once.
-class Identities {
- public:
-  Identities() { current = this; }
-  ~Identities() { current = nullptr; }
-  Identities(const Identities&) = delete;
-  Identities& operator=(const Identities&) = delete;
-
-  int64_t of(const Layer& layer) {
-    return ids_.try_emplace(LayerState::of(layer).serial, ids_.size()).first->second;
-  }
-
-  static inline thread_local Identities* current = nullptr;
-
- private:
-  std::map<uint64_t, int64_t> ids_;
-};
+using Identities = detail::Outermost<std::map<uint64_t, int64_t>>;
 
 Config describe(const Layer& layer) {
   Config options = LayerState::object_of(layer).options();
@@ -49,9 +35,9 @@ Config detail::describe_shape(const Shape& shape) {
 }
 
 Config Layer::config() const {
-  if (Identities::current != nullptr) {
+  if (auto* ids = Identities::current) {
     Config config = describe(*this);
-    config.set("id", Identities::current->of(*this));
+    config.set("id", ids->try_emplace(LayerState::of(*this).serial, ids->size()).first->second);
     return config;
   }
   Identities identities;

@@ -7,6 +7,7 @@
 #include "layer_state.hpp"
 #include "layer_table.hpp"
 #include "model_base.hpp"
+#include "outermost.hpp"
 #include "registry.hpp"
 #include "runner.hpp"
 
@@ -17,16 +18,7 @@ using detail::LayerState;
 namespace {
 
 /// The layers that the outermost `from_config` call has made, by their "id".
-class Made {
- public:
-  Made() { current = this; }
-  ~Made() { current = nullptr; }
-  Made(const Made&) = delete;
-  Made& operator=(const Made&) = delete;
-
-  std::map<int64_t, Layer> layers;
-  static inline thread_local Made* current = nullptr;
-};
+using Made = detail::Outermost<std::map<int64_t, Layer>>;
 
 /// The member `key`, or null.
 Config member(const Config& object, std::string_view key) {
@@ -182,7 +174,7 @@ Layer Layer::from_config(const Config& config) {
   }
   const Config* id = config.find("id");
   if (id == nullptr) return make(config);
-  Layer& layer = Made::current->layers[id->as_int()];
+  Layer& layer = (*Made::current)[id->as_int()];
   if (!layer.defined()) layer = make(config);
   return layer;
 }

@@ -1,13 +1,13 @@
 #include "runner.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <reel/internal/fail.hpp>
 #include <reel/ops/arithmetic.hpp>
 #include <reel/ops/conversion.hpp>
 #include <reel/ops/views.hpp>
 
 #include "context_notes.hpp"
+#include "first_call.hpp"
 #include "layer_state.hpp"
 
 namespace reel {
@@ -34,17 +34,8 @@ class Override {
   T before_;
 };
 
-void check_rank(const LayerTraits& traits, const Shape& shape) {
-  if (shape.rank() >= traits.min_rank && shape.rank() <= traits.max_rank) return;
-  const bool too_few = shape.rank() < traits.min_rank;
-  fail<ShapeError>("the input has shape {}, but must have {}{} axes, counting the batch",
-                   detail::shape_text(shape),
-                   traits.min_rank == traits.max_rank ? "" : (too_few ? "at least " : "at most "),
-                   too_few ? traits.min_rank : traits.max_rank);
-}
-
 void check_input(const LayerState& layer, const Shape& shape) {
-  check_rank(layer.traits, shape);
+  detail::check_rank(layer.traits, shape);
   for (const LayerState::FixedSize& fixed : layer.fixed_sizes) {
     if (fixed.axis >= shape.rank() || -fixed.axis > shape.rank() ||
         shape[fixed.axis] != fixed.size) {
@@ -54,73 +45,6 @@ void check_input(const LayerState& layer, const Shape& shape) {
   }
 }
 
-/// A layer's first call, during which it and its sub-layers make their weights. One runs at a time,
-/// and unless it is finished, all that it built is taken back.
-class FirstCall {
- public:
-  FirstCall(const Layer& layer, TensorSpan inputs)
-      : lock_(mutex()), layer_(layer), inputs_(inputs), first_entry_(journal().size()) {}
-
-  void make_weights() {
-    LayerState& state = LayerState::of(layer_);
-    if (state.has_weights) return;
-    journal().push_back({layer_, state.members.size(), state.sublayers.size()});
-    owns_build_ = state.has_weights = true;
-    std::vector<Shape> shapes;
-    for (const Tensor& input : inputs_) {
-      shapes.push_back(input.shape());
-      state.input_specs.push_back(input.spec());
-    }
-    check_rank(state.traits, shapes[0]);
-    LayerState::object_of(layer_).build_many(shapes);
-  }
-
-  void finish() {
-    finished_ = true;
-    if (!owns_build_) return;
-    detail::label_variables(layer_, layer_.name());
-    LayerState::of(layer_).built = true;
-  }
-
-  ~FirstCall() {
-    for (; !finished_ && journal().size() > first_entry_; journal().pop_back()) {
-      const Entry& entry = journal().back();
-      LayerState& state = LayerState::of(entry.layer);
-      state.built = state.has_weights = false;
-      state.members.resize(entry.members);
-      state.sublayers.resize(entry.sublayers);
-      state.fixed_sizes.clear();
-      state.input_specs.clear();
-      detail::note_revision();
-    }
-    if (first_entry_ == 0) journal().clear();
-  }
-
- private:
-  /// What a layer had before it was built.
-  struct Entry {
-    Layer layer;
-    size_t members;
-    size_t sublayers;
-  };
-
-  static std::recursive_mutex& mutex() {
-    static std::recursive_mutex instance;
-    return instance;
-  }
-  static std::vector<Entry>& journal() {
-    static std::vector<Entry> instance;
-    return instance;
-  }
-
-  std::lock_guard<std::recursive_mutex> lock_;
-  const Layer& layer_;
-  TensorSpan inputs_;
-  size_t first_entry_;
-  bool owns_build_ = false;
-  bool finished_ = false;
-};
-
 /// Returns `body()`, after building the layer if need be. Any error names the layer.
 template <class Body>
 auto with_weights(const Layer& layer, TensorSpan inputs, const Body& body) {
@@ -128,7 +52,7 @@ auto with_weights(const Layer& layer, TensorSpan inputs, const Body& body) {
   return with_context(state.options.name, [&] {
     if (inputs.empty()) fail<ValueError>("was called with no input");
     if (state.built.load(std::memory_order_acquire)) return body();
-    FirstCall first_call(layer, inputs);
+    detail::FirstCall first_call(layer, inputs);
     first_call.make_weights();
     auto result = body();
     first_call.finish();

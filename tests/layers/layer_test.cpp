@@ -124,3 +124,26 @@ TEST_CASE("several threads may call one layer, even before it is built") {
   for (std::thread& thread : threads) thread.join();
   for (const Tensor& result : results) CHECK_SAME(result, model(x));
 }
+
+TEST_CASE("a sub-layer that was never added is an error, rather than left untrained") {
+  struct Forgetful : LayerBase {
+    Layer hidden = layers::Dense(2);
+    Tensor call(const Tensor& x, CallContext& /*context*/) const override { return hidden(x); }
+  };
+  CHECK_ERROR("pass it to add_layer", Sequential({Forgetful()})(ones({1, 2})));
+  CHECK_ERROR("pass it to add_layer", Sequential({Input({2}), Forgetful()}));
+
+  // One that is built already is used on purpose.
+  const Layer teacher = Sequential({Input({2}), layers::Dense(3)});
+  const Layer lesson = layers::Lambda([&](const Tensor& x) { return teacher(x); });
+  CHECK_SAME(lesson(ones({1, 2})), teacher(ones({1, 2})));
+}
+
+TEST_CASE("half-precision layers keep their dtype") {
+  const DType half = DType::bfloat16;
+  const Layer model =
+      Sequential({layers::Dense(4, {.dtype = half}), layers::BatchNormalization({.dtype = half}),
+                  layers::GRU(2, {.dtype = half})});
+  CHECK(model(sample({2, 3, 4}, 1), {.training = true}).dtype() == half);
+  for (const Variable& weight : model.weights()) CHECK(weight.dtype() == half);
+}
