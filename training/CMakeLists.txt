@@ -1,1 +1,1 @@
-reel_add_module(training USES autograd)
+reel_add_module(training USES metrics optimizers layers io summary)

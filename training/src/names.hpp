@@ -4,11 +4,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <optional>
 #include <reel/internal/fail.hpp>
 #include <span>
 #include <string>
 
 namespace reel::detail {
+
+/// What comes before a metric's name in the logs of validation.
+inline constexpr std::string_view validation_prefix = "val_";
 
 /// Where `name` is, or `names.size()` if it is not there.
 inline size_t position_of(std::span<const std::string> names, std::string_view name) {
@@ -24,6 +28,14 @@ inline size_t require_name(std::span<const std::string> names, std::string_view 
                      fmt::join(names, ", "));
   }
   return position;
+}
+
+/// The first name that occurs twice, if any does.
+inline std::optional<std::string_view> repeated_name(std::span<const std::string> names) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (position_of(names, names[i]) != i) return names[i];
+  }
+  return std::nullopt;
 }
 
 }  // namespace reel::detail

@@ -1,5 +1,5 @@
 // Datasets, compile and fit, callbacks and checkpoints.
 #pragma once
 
-#include <reel/training/dataset.hpp>
-#include <reel/training/logs.hpp>
+#include <reel/training/callbacks.hpp>
+#include <reel/training/model.hpp>

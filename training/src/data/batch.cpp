@@ -38,10 +38,8 @@ TensorGroup::TensorGroup(Tensors tensors, std::vector<std::string> names) {
   if (!names.empty() && names.size() != tensors.size()) {
     fail<ValueError>("{} names were given for {} tensors", names.size(), tensors.size());
   }
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (detail::position_of(names, names[i]) != i) {
-      fail<ValueError>("two tensors are named \"{}\"", names[i]);
-    }
+  if (const auto name = detail::repeated_name(names)) {
+    fail<ValueError>("two tensors are named \"{}\"", *name);
   }
   if (names.empty() && tensors.size() == 1) {
     only_ = std::move(tensors[0]);

@@ -1,0 +1,56 @@
+#include "callback_list.hpp"
+
+#include <algorithm>
+#include <reel/internal/fail.hpp>
+
+namespace reel {
+
+namespace detail {
+
+CallbackList::CallbackList(const std::vector<Callback>& callbacks, const Model& trained,
+                           RunInfo info)
+    : model(trained), run(std::move(info)) {
+  if (run.verbose < 0 || run.verbose > 2)
+    fail<ValueError>("verbose is {}, but must be 0, 1 or 2", run.verbose);
+  if (!run.is_chief) run.verbose = 0;
+  for (const Callback& callback : callbacks) {
+    if (callback.hooks_->owner_ != nullptr || std::ranges::count(hooks_, callback.hooks_) > 0) {
+      fail<ValueError>("callback {} is in use already; each serves one run, once", hooks_.size());
+    }
+    hooks_.push_back(callback.hooks_);
+    follows_batches_ |= callback.follows_batches_;
+  }
+  for (const auto& each : hooks_) each->owner_ = this;
+}
+
+CallbackList::~CallbackList() {
+  for (const auto& each : hooks_) each->owner_ = nullptr;
+}
+
+void CallbackList::begin_training() {
+  for (const auto& each : hooks_) {
+    each->on_train_begin();
+    if (!run.log_names) continue;
+    for (std::string& name : each->added_logs()) {
+      if (std::ranges::count(*run.log_names, name) == 0) run.log_names->push_back(std::move(name));
+    }
+  }
+}
+
+}  // namespace detail
+
+detail::CallbackList& CallbackHooks::owner() const {
+  if (owner_ == nullptr) fail("the callback is not part of a fit or an evaluation");
+  return *owner_;
+}
+
+const Model& CallbackHooks::model() const { return owner().model; }
+const RunInfo& CallbackHooks::run() const { return owner().run; }
+
+void CallbackHooks::print(std::string_view line) const {
+  if (!run().is_chief) return;
+  if (owner().bar) owner().bar->erase();
+  detail::print_line(line);
+}
+
+}  // namespace reel
