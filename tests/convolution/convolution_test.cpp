@@ -105,6 +105,13 @@ TEST_CASE("conv matches plain loops past each limit of blocking") {
              {{9, 20, 21, 2}, {3, 3, 2, 8}, {2, "same"}}});
 }
 
+TEST_CASE("conv to and from a few channels matches plain loops") {
+  check_all({{{3, 9, 8, 24}, {3, 3, 24, 1}, same},
+             {{2, 9, 8, 40}, {2, 3, 40, 3}, {{1, 2}}},
+             {{1, 70, 60, 2}, {4, 4, 2, 16}, {2, "same"}},
+             {{2, 4, 5, 6, 1}, {2, 3, 3, 1, 20}, {{3, 1, 2}, "same", {1, 2, 1}}}});
+}
+
 TEST_CASE("Winograd's way matches plain loops") {
   check_all({{{4, 8, 8, 16}, {3, 3, 16, 16}, same},
              {{7, 13, 13, 17}, {3, 3, 17, 19}},
@@ -113,16 +120,21 @@ TEST_CASE("Winograd's way matches plain loops") {
              {{1, 61, 58, 16}, {3, 3, 16, 16}, same},
              {{2, 8, 8, 130}, {3, 3, 130, 32}, same},
              {{2, 8, 8, 32}, {3, 3, 32, 135}, same},
+             {{3, 9, 11, 17}, {5, 5, 17, 32}, same},
+             {{2, 14, 13, 32}, {5, 5, 32, 30}},
              {{2, 3, 8, 8, 16}, {1, 3, 3, 16, 16}, same}});
 }
 
-TEST_CASE("depthwise convolution matches plain loops") {
+TEST_CASE("depthwise convolution and narrow groups match plain loops") {
   check_all({{{2, 9, 11, 35}, {3, 3, 1, 35}, same},
              {{2, 12, 13, 16}, {5, 5, 1, 16}, {2, "same"}},
              {{2, 5, 6, 7, 3}, {2, 3, 2, 1, 3}, {{1, 2, 3}, "same", {2, 1, 1}}},
              {{1, 3000, 20}, {4, 1, 20}, {2, "same"}},
              {{6, 24, 24, 32}, {3, 3, 1, 32}},
              {{2, 6, 6, 1}, {3, 3, 1, 1}, same},
+             {{2, 7, 9, 22}, {3, 3, 2, 22}, same},
+             {{2, 9, 12, 36}, {3, 2, 4, 36}, {2, "same"}},
+             {{2, 7, 9, 24}, {3, 3, 8, 24}},
              {{2, 6, 6, 5}, {3, 3, 1, 15}},
              {{2, 6, 6, 2}, {3, 3, 1, 32}}});
   const Tensor x = sample({2, 6, 5, 3}, 1);
@@ -131,11 +143,10 @@ TEST_CASE("depthwise convolution matches plain loops") {
 }
 
 TEST_CASE("a fused bias and activation equal separate ones on every path") {
-  const Problem problems[] = {{{2, 6, 5, 3}, {3, 3, 3, 70}, same},
-                              {{4, 10, 11, 16}, {3, 3, 16, 70}, same},
-                              {{2, 6, 5, 18}, {3, 3, 1, 18}, same},
-                              {{2, 6, 5, 4}, {1, 1, 4, 5}, same},
-                              {{1, 3, 600}, {3, 600, 4}, same}};
+  const Problem problems[] = {
+      {{2, 6, 5, 3}, {3, 3, 3, 70}, same},  {{4, 10, 11, 16}, {3, 3, 16, 70}, same},
+      {{2, 6, 5, 18}, {3, 3, 1, 18}, same}, {{2, 6, 5, 4}, {1, 1, 4, 5}, same},
+      {{2, 6, 5, 20}, {3, 3, 20, 2}, same}, {{1, 3, 600}, {3, 600, 9}, same}};
   const std::pair<const char*, std::function<Tensor(const Tensor&)>> activations[] = {
       {"linear", [](const Tensor& x) { return x; }},
       {"relu", [](const Tensor& x) { return relu(x); }},

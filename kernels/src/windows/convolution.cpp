@@ -4,10 +4,6 @@ namespace reel::kernels {
 
 namespace {
 
-bool is_depthwise(const Convolution& job) {
-  return job.groups == job.channels && job.groups == job.filters;
-}
-
 /// Whether it is a plain matrix product over all pixels.
 bool is_pointwise(const Convolution& job) {
   for (const WindowAxis& axis : job.windows.axes) {
@@ -34,7 +30,8 @@ void Convolve<T>::run() const {
                    activation}
         .template run<isa>();
   }
-  if (is_depthwise(*this)) return depthwise::convolve(*this);
+  if (depthwise::suits<T>(*this)) return depthwise::convolve(*this);
+  if (narrow::suits(*this)) return narrow::convolve(*this);
   if constexpr (std::is_same_v<T, float>) {
     if (winograd::suits(*this)) return winograd::convolve(*this);
   }
@@ -49,7 +46,7 @@ void KernelGradient<T>::run() const {
                    channels, filters, windows.count()}
         .template run<isa>();
   }
-  if (is_depthwise(*this)) return depthwise::differentiate(*this);
+  if (depthwise::suits<T>(*this)) return depthwise::differentiate(*this);
   if constexpr (std::is_same_v<T, float>) {
     if (winograd::suits(*this)) return winograd::differentiate(*this);
   }

@@ -16,15 +16,25 @@ template <class T>
 void differentiate(const KernelGradient<T>& job);
 }  // namespace direct
 
-/// One channel and one filter in each group.
+/// Groups so narrow that a vector holds several, with as many filters as channels.
 namespace depthwise {
+template <class T>
+bool suits(const Convolution& convolution);
 template <class T>
 void convolve(const Convolve<T>& job);
 template <class T>
 void differentiate(const KernelGradient<T>& job);
 }  // namespace depthwise
 
-/// 3 × 3 windows at every pixel, in a quarter of the multiplications.
+/// A few target channels, such as an image's colours.
+namespace narrow {
+template <class T>
+bool suits(const Convolve<T>& job);
+template <class T>
+void convolve(const Convolve<T>& job);
+}  // namespace narrow
+
+/// 3 × 3 or 5 × 5 windows at every pixel, in a quarter or a third of the multiplications.
 namespace winograd {
 /// Whether it applies, and is expected to be faster than the direct way.
 bool suits(const Convolution& convolution);

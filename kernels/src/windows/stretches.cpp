@@ -49,6 +49,12 @@ int64_t end_of_run(const Phase& phase, const Reach& reach, int64_t j, int64_t so
   return j + 1 + (phase.step == 1 ? room : room / phase.step);
 }
 
+/// The same place in a later line, unless lines are so long that each is a steady stream.
+int64_t distance_ahead(int64_t line) {
+  constexpr int64_t least = 1024;
+  return line == 0 || line > part_elements ? least : round_up(least, line);
+}
+
 }  // namespace
 
 StretchWalk::StretchWalk(const Windows& windows, Towards towards, int64_t channels)
@@ -72,6 +78,8 @@ void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
     most_taps *= lesser(axis.taps, greater_of(axis.image, axis.windows));
   }
   const Scratch<Tap> taps(most_taps);
+  const int64_t source_ahead = distance_ahead(down[0].step * across.sources * channels_);
+  const int64_t target_ahead = distance_ahead(across.targets * channels_);
 
   for (int64_t part = begin; part < end; ++part) {
     const int64_t line = part / cuts_;
@@ -91,7 +99,9 @@ void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
             const int64_t source_line = (first_plane + z.source(tz)) * down.sources + y.source(ty);
             for (int64_t tx = 0; tx < x.count; ++tx) {
               *tap++ = {(source_line * across.sources + x.source(tx)) * channels_,
-                        gathering_.tap_number(z.tap(tz), y.tap(ty), x.tap(tx))};
+                        gathering_.tap_number(z.tap(tz), y.tap(ty), x.tap(tx)),
+                        tz + 1 == z.count && ty + down[0].step >= y.count &&
+                            tx + phase.step >= x.count && p == 0};
             }
           }
         }
@@ -99,7 +109,7 @@ void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
         visit(context,
               {pixels, (line * across.targets + phase.first + j * phase.target_step) * channels_,
                phase.target_step * channels_, phase.step * channels_, taps.data(),
-               tap - taps.data()});
+               tap - taps.data(), source_ahead, target_ahead});
         j += pixels;
       }
     }

@@ -12,6 +12,8 @@ struct Tap {
   /// Of the source that it gives the stretch's first pixel.
   int64_t offset;
   int64_t number;
+  /// Whether it is among those that meet a source before any other tap does.
+  bool leads;
 };
 
 /// Evenly spaced target pixels. Offsets and steps count elements.
@@ -22,45 +24,79 @@ struct Stretch {
   int64_t source_step;
   const Tap* taps;
   int64_t tap_count;
+  /// From an element to one that is soon needed in its place. The walk reads several lines at once
+  /// and skips along them, which the processor does not foresee.
+  int64_t source_ahead;
+  int64_t target_ahead;
 
   const Tap* begin() const { return taps; }
   const Tap* end() const { return taps + tap_count; }
 };
 
 /// A vector's worth of channels in each of a few neighbours of a stretch.
-template <int pixel_count>
+template <class T, int pixel_count>
 struct Bundle {
+  using V = Vec<T>;
   static constexpr int pixels = pixel_count;
+  const Stretch& stretch;
+  int64_t first_pixel;
   int64_t channel;
   int64_t lanes;
-  int64_t first_target;
-  int64_t target_step;
-  int64_t first_source;
-  int64_t source_step;
 
-  int64_t target(int pixel) const { return first_target + pixel * target_step; }
-  int64_t source(int pixel, const Tap& tap) const {
-    return first_source + tap.offset + pixel * source_step;
-  }
   template <class Body>
   void for_each_pixel(const Body& body) const {
     REEL_UNROLL
     for (int pixel = 0; pixel < pixels; ++pixel) body(pixel);
   }
+
+  /// Reads what `tap` gives each pixel from an array laid out as the source.
+  void gather(V (&values)[pixels], const T* source, const Tap& tap) const {
+    const T* const first = source + first_pixel * stretch.source_step + channel + tap.offset;
+    for_each_pixel([&](int p) { values[p] = V::load(first + p * stretch.source_step, lanes); });
+    if (tap.leads) prefetch(first + stretch.source_ahead, stretch.source_step);
+  }
+  /// Reads and writes each pixel's own place in an array laid out as the target.
+  void load(V (&values)[pixels], const T* array) const {
+    const T* const first = own_place(array);
+    for_each_pixel([&](int p) { values[p] = V::load(first + p * stretch.target_step, lanes); });
+  }
+  void store(const V (&values)[pixels], T* array) const {
+    T* const first = own_place(array);
+    for_each_pixel([&](int p) { values[p].store(first + p * stretch.target_step, lanes); });
+  }
+
+ private:
+  template <class Element>
+  Element* own_place(Element* array) const {
+    Element* const first = array + stretch.target + first_pixel * stretch.target_step + channel;
+    prefetch(first + stretch.target_ahead, stretch.target_step);
+    return first;
+  }
+  // GCC drops a call that does nothing but prefetch, unless it is inlined early.
+  [[gnu::always_inline]] static void prefetch(const T* first, int64_t step) {
+    REEL_UNROLL
+    for (int p = 0; p < pixels; ++p) __builtin_prefetch(first + p * step, 0, 2);
+  }
 };
 
-/// Calls `body(bundle)` for bundles that cover the stretch.
-template <class T, int pixels = 4, class Body>
-[[gnu::flatten]] void for_each_bundle(const Stretch stretch, int64_t channels, const Body body,
-                                      int64_t pixel = 0) {
-  for (; pixel + pixels <= stretch.pixels; pixel += pixels) {
-    for_each_vector<T>(channels, [&](int64_t channel, int64_t lanes) {
-      body(Bundle<pixels>{channel, lanes, stretch.target + pixel * stretch.target_step + channel,
-                          stretch.target_step, pixel * stretch.source_step + channel,
-                          stretch.source_step});
-    });
-  }
-  if constexpr (pixels > 1) for_each_bundle<T, 1>(stretch, channels, body, pixel);
+/// Calls `body(bundle)` for bundles that cover the stretch. Both come as copies, which no store can
+/// change, so that their members stay in registers.
+template <class T, class Body>
+[[gnu::noinline, gnu::flatten]] void for_each_bundle(const Stretch stretch, int64_t channels,
+                                                     const Body body) {
+  int64_t pixel = 0;
+  const auto take = [&]<int pixels>(std::integral_constant<int, pixels>)
+      __attribute__((always_inline)) {
+    for (; pixel + pixels <= stretch.pixels; pixel += pixels) {
+      for_each_vector<T>(
+          channels, [&](int64_t channel, int64_t lanes) __attribute__((always_inline)) {
+            body(Bundle<T, pixels>{stretch, pixel, channel, lanes});
+          });
+    }
+  };
+  take(std::integral_constant<int, 6>());
+  take(std::integral_constant<int, 2>());
+  take(std::integral_constant<int, 1>());
 }
 
 class StretchWalk {

@@ -1,11 +1,12 @@
-// Winograd's F(4 × 4, 3 × 3): a 6 × 6 patch of image and a 3 × 3 kernel are each taken to 36
-// points, multiplied there one by one, and gathered into a 4 × 4 tile of results. Along one axis,
+// Winograd's algorithm on six points. A 6 × 6 patch of image and a kernel are each taken to 36
+// points, multiplied there one by one, and gathered into a tile of results: 4 × 4 for a 3 × 3
+// kernel, and 2 × 2 for a 5 × 5 one. Along one axis,
 //
-//     results = gather<4>(spread(image) * normalize(evaluate<3>(kernel)))
+//     results = gather(spread(image) * normalize(evaluate(kernel)))
 //
 // and since `gather` is the transpose of `evaluate`, the kernel's gradient is
 //
-//     gather<3>(normalize(spread(image) * evaluate<4>(upstream))).
+//     gather(normalize(spread(image) * evaluate(upstream))).
 #pragma once
 
 #include "vec.hpp"
@@ -14,10 +15,10 @@ namespace reel::kernels::inline REEL_TARGET::winograd {
 
 using V = Vec<float>;
 
-inline constexpr int kernel_side = 3;
-inline constexpr int tile_side = 4;
-inline constexpr int patch_side = kernel_side + tile_side - 1;
+inline constexpr int patch_side = 6;
 inline constexpr int points = patch_side * patch_side;
+
+constexpr int64_t tile_side_for(int64_t kernel_side) { return patch_side + 1 - kernel_side; }
 
 /// The points are 0, ±near, ±far and infinity. These round less than the usual ±1 and ±2.
 inline constexpr double near = 0.625;
@@ -60,7 +61,7 @@ using Points = Line<patch_side>;
           x[5]};
 }
 
-/// The values at the points of the polynomial with these 3 or 4 coefficients.
+/// The values at the points of the polynomial with these coefficients.
 template <int count>
 [[gnu::always_inline]] inline Points evaluate(const Line<count>& coefficients) {
   const V* c = coefficients.at;
@@ -69,10 +70,13 @@ template <int count>
   REEL_UNROLL
   for (int i = 1; i < 5; i += 2) {
     const double point = i == 1 ? near : far;
-    const V even = fma(c[2], V(point * point), c[0]);
-    const V odd = count == 4 ? fma(c[count - 1], V(point * point), c[1]) : c[1];
-    values.at[i] = fma(odd, V(point), even);
-    values.at[i + 1] = fma(odd, V(-point), even);
+    V halves[2];  // of the even powers and of the odd, by Horner's rule
+    REEL_UNROLL
+    for (int k = count - 1; k >= 0; --k) {
+      halves[k % 2] = k + 2 < count ? fma(halves[k % 2], V(point * point), c[k]) : c[k];
+    }
+    values.at[i] = fma(halves[1], V(point), halves[0]);
+    values.at[i + 1] = fma(halves[1], V(-point), halves[0]);
   }
   values.at[5] = c[count - 1];
   return values;
@@ -81,18 +85,18 @@ template <int count>
 template <int count>
 [[gnu::always_inline]] inline Line<count> gather(const Points& values) {
   const V* x = values.at;
-  const V near_sum = x[1] + x[2];
-  const V near_difference = x[1] - x[2];
-  const V far_sum = x[3] + x[4];
-  const V far_difference = x[3] - x[4];
+  const V near_halves[] = {x[1] + x[2], x[1] - x[2]};
+  const V far_halves[] = {x[3] + x[4], x[3] - x[4]};
   Line<count> line;
-  line.at[0] = x[0] + near_sum + far_sum;
-  line.at[1] = fma(near_difference, V(near), far_difference * far);
-  line.at[2] = fma(near_sum, V(near * near), far_sum * (far * far));
-  if constexpr (count == 4) {
-    line.at[3] = fma(near_difference, V(near * near * near), far_difference * (far * far * far));
+  line.at[0] = x[0] + near_halves[0] + far_halves[0];
+  double near_power = near;
+  double far_power = far;
+  REEL_UNROLL
+  for (int k = 1; k < count; ++k, near_power *= near, far_power *= far) {
+    const V far_part =
+        k + 1 < count ? far_halves[k % 2] * far_power : fma(far_halves[k % 2], V(far_power), x[5]);
+    line.at[k] = fma(near_halves[k % 2], V(near_power), far_part);
   }
-  line.at[count - 1] += x[5];
   return line;
 }
 

@@ -23,7 +23,10 @@ struct Windows {
   WindowAxis axes[window_axes];
 
   [[gnu::always_inline]] int64_t taps() const { return axes[0].taps * axes[1].taps * axes[2].taps; }
-  /// Over the whole batch.
+  /// The image's pixels, and the windows, over the whole batch.
+  [[gnu::always_inline]] int64_t pixels() const {
+    return batch * axes[0].image * axes[1].image * axes[2].image;
+  }
   [[gnu::always_inline]] int64_t count() const {
     return batch * axes[0].windows * axes[1].windows * axes[2].windows;
   }
