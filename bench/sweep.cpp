@@ -42,7 +42,7 @@ Step time_op(const Arguments& words) {
   const Inputs in = inputs_for(test, op.arity);
   if (!test.has_backward) return [op, in] { op.run(in); };
   return [op, in, sources = op.arity == 1 ? Tensors{in.x} : Tensors{in.x, in.y},
-          options = GradientOptions{.output_gradients = ones_like(op.run(in))}] {
+          options = GradientOptions{.output_gradients = op.run(in)}] {
     GradientTape tape;
     for (const Tensor& source : sources) tape.watch(source);
     tape.gradient(op.run(in), sources, options);

@@ -40,7 +40,7 @@ Step time_op(const Arguments& words) {
   if (!test.has_backward) return [op, in] { op.run(in); };
   const auto sources = op.arity == 1 ? std::vector{in.x} : std::vector{in.x, in.y};
   for (const Tensor& source : sources) source.requires_grad_();
-  return [op, in, sources, upstream = at::ones_like(op.run(in))] {
+  return [op, in, sources, upstream = op.run(in).detach()] {
     torch::autograd::grad({op.run(in)}, sources, {upstream});
   };
 }

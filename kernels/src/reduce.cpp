@@ -103,19 +103,20 @@ void reduce_pieces(const Reduce<reduction, T>& job, int64_t piece, int64_t piece
   parallel_for(job.outer * pieces * strips, grain, [&](int64_t begin, int64_t end) {
     if (inner == 1 && pieces == 1) {
       for (int64_t i = begin; i < end; ++i)
-        out[i] = reduce_run<reduction>(job.in + i * length, length);
+        out[i] = reduce_run<reduction>(job.in + i * job.outer_stride, length);
       return;
     }
     for (int64_t task = begin; task < end; ++task) {
       const int64_t result_row = task / strips;
       const int64_t column = task % strips * widest;
       const int64_t start = result_row % pieces * piece;
-      const T* in = job.in + (result_row / pieces * length + start) * inner + column;
+      const T* in =
+          job.in + result_row / pieces * job.outer_stride + start * job.row_stride + column;
       const int64_t count = lesser(piece, length - start);
       if (inner == 1) {
         out[task] = reduce_run<reduction>(in, count);
       } else {
-        reduce_rows<reduction>(out + result_row * inner + column, in, count, inner,
+        reduce_rows<reduction>(out + result_row * inner + column, in, count, job.row_stride,
                                lesser(widest, inner - column));
       }
     }

@@ -156,7 +156,7 @@ struct Vec {
 /// Calls `body(offset, count)` for each vector of [0, length). `count` is a constant for all but a
 /// partial last one, so `load(p + offset, count)` costs nothing extra.
 template <class T, class Body>
-[[gnu::always_inline]] inline void for_each_vector(int64_t length, const Body& body) {
+[[gnu::flatten]] inline void for_each_vector(int64_t length, const Body& body) {
   constexpr int lanes = Vec<T>::lanes;
   int64_t offset = 0;
   for (; offset + lanes <= length; offset += lanes) body(offset, int64_t{lanes});

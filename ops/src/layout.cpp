@@ -33,6 +33,28 @@ void coalesce(Shape& shape, std::span<Strides> strides) {
   for (Strides& each : strides) each = each.slice(0, kept);
 }
 
+Dims memory_order(const Tensor& x) {
+  Dims order;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    order.push_back(axis);
+    for (int i = axis; i > 0 && x.strides()[order[i - 1]] < x.strides()[axis]; --i)
+      std::swap(order[i - 1], order[i]);
+  }
+  return order;
+}
+
+Dims permuted(const Dims& dims, const Dims& order) {
+  Dims result;
+  for (const int64_t axis : order) result.push_back(dims[axis]);
+  return result;
+}
+
+Tensor in_memory_order(const Tensor& x) {
+  if (x.is_contiguous()) return x;
+  const Dims order = memory_order(x);
+  return x.view(permuted(x.shape(), order), permuted(x.strides(), order));
+}
+
 void copy_into(const Tensor& to, const Tensor& from) {
   if (to.size() == 0) return;
   Shape shape = to.shape();

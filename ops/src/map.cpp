@@ -172,6 +172,18 @@ bool is_transposed(const Tensor& x) {
   }
 }
 
+[[gnu::noinline]] void map_in_memory_order(const Loop& loop, Inputs inputs, const Tensor& out) {
+  const Dims order = memory_order(out);
+  const Shape shape = permuted(out.shape(), order);
+  Tensor views[most_loop_inputs];
+  const Tensor* addresses[most_loop_inputs];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    views[i] = inputs[i]->view(shape, permuted(broadcast_strides(*inputs[i], out.shape()), order));
+    addresses[i] = &views[i];
+  }
+  map(loop, {addresses, inputs.size()}, out.view(shape, contiguous_strides(shape)));
+}
+
 bool is_one_number(const Tensor& x) {
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (x.shape()[axis] != 1 && x.strides()[axis] != 0) return false;
@@ -184,6 +196,7 @@ bool is_one_number(const Tensor& x) {
 void map(const Loop& loop, Inputs inputs, const Tensor& out) {
   const int64_t size = out.size();
   if (size == 0) return;
+  if (!out.is_contiguous()) return map_in_memory_order(loop, inputs, out);
   if (out.dtype() != loop.out_dtype) return map_strided(loop, inputs, out);
   const void* in[most_loop_inputs];
   bool all_whole = true;
@@ -211,6 +224,19 @@ void for_each_run(const Tensor& x, DType dtype,
   const Tiling tiling(inputs, x.shape());
   read_tiles(inputs, {&dtype, 1}, tiling, 0, tiling.count(),
              [&](const void* const* in, int64_t /*start*/, int64_t count) { body(in[0], count); });
+}
+
+Tensor detail::laid_out_like(Inputs inputs, const Spec& spec) {
+  Tensor result = Tensor::uninitialized(spec.shape, spec.dtype);
+  const Tensor* model = nullptr;
+  for (const Tensor* input : inputs) {
+    if (input->shape() != spec.shape || is_one_number(*input)) continue;
+    if (model != nullptr && model->strides() != input->strides()) return result;
+    model = input;
+  }
+  if (model == nullptr || model->is_contiguous() || !in_memory_order(*model).is_contiguous())
+    return result;
+  return result.view(spec.shape, model->strides());
 }
 
 bool detail::can_overwrite(Inputs inputs, size_t index, const Spec& spec, Saves saves) {

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/reduce.hpp>
 #include <reel/ops/views.hpp>
@@ -18,23 +17,40 @@ struct Rearranged {
   Strides result_strides;
 };
 
-Rearranged in_memory_order(const Tensor& x, unsigned reduced, const Shape& kept_shape) {
+Rearranged rearranged(const Tensor& x, unsigned reduced, const Shape& kept_shape) {
   Rearranged result{x, reduced, contiguous_strides(kept_shape)};
   if (x.is_contiguous()) return result;
-  Dims order;
-  for (int axis = 0; axis < x.rank(); ++axis) order.push_back(axis);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int64_t a, int64_t b) { return x.strides()[a] > x.strides()[b]; });
-  const auto ordered = [&](const Dims& dims) {
-    Dims moved;
-    for (const int64_t axis : order) moved.push_back(dims[axis]);
-    return moved;
-  };
-  const Tensor moved = x.view(ordered(x.shape()), ordered(x.strides()));
+  const Dims order = memory_order(x);
+  const Tensor moved = x.view(permuted(x.shape(), order), permuted(x.strides(), order));
   if (!moved.is_contiguous()) return result;
-  result = {moved, 0, ordered(result.result_strides)};
+  result = {moved, 0, permuted(result.result_strides, order)};
   for (int i = 0; i < x.rank(); ++i) result.reduced |= (reduced >> order[i] & 1) << i;
   return result;
+}
+
+/// The stride with which axes [first, last) of `x` can be walked as one, if there is one.
+std::optional<int64_t> joint_stride(const Tensor& x, int first, int last) {
+  Shape shape = x.shape().slice(first, last);
+  Strides strides = x.strides().slice(first, last);
+  coalesce(shape, {&strides, 1});
+  if (shape.rank() > 1) return std::nullopt;
+  return shape.empty() ? 1 : strides[0];
+}
+
+/// How the kernel can read `x` where it lies to reduce axes [first, last), if it can.
+std::optional<ReducedAxis> in_place(const Tensor& x, int first, int last) {
+  const Shape& shape = x.shape();
+  const int64_t length = shape.product(first, last);
+  const int64_t inner = shape.product(last, x.rank());
+  ReducedAxis axis{shape.product(0, first), length, inner, inner, length * inner};
+  if (x.is_contiguous()) return axis;
+  const auto outer_stride = joint_stride(x, 0, first);
+  const auto row_stride = joint_stride(x, first, last);
+  if (!outer_stride || !row_stride || joint_stride(x, inner == 1 ? first : last, x.rank()) != 1)
+    return std::nullopt;
+  axis.row_stride = *row_stride;
+  axis.outer_stride = *outer_stride;
+  return axis;
 }
 
 }  // namespace
@@ -70,22 +86,28 @@ Tensor OverAxes::aligned(const Tensor& result, const Shape& shape) const {
 void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis,
                  const Tensor& out) {
   auto [current, reduced, result_strides] =
-      in_memory_order(x, axis.mask(x.rank()), OverAxes{axis}.kept_shape(x.shape()));
+      rearranged(x, axis.mask(x.rank()), OverAxes{axis}.kept_shape(x.shape()));
   const bool writes_directly = dtype == out.dtype() && current.id() == x.id();
-  current = packed(current, dtype);
+  if (current.dtype() != dtype) current = packed(current, dtype);
   while (reduced != 0) {
     // The first group of neighbouring axes goes first, as it leaves the longest rows to vectorise.
     Shape shape = current.shape();
     const int first = __builtin_ctz(reduced);
     int last = first;
-    for (; last < shape.rank() && (has_bit(reduced, last) || shape[last] == 1); ++last) {
-      reduced &= ~(1U << last);
-      shape[last] = 1;
+    while (last < shape.rank() && (has_bit(reduced, last) || shape[last] == 1)) ++last;
+    std::optional<ReducedAxis> group = in_place(current, first, last);
+    if (!group && (group = in_place(current, first, first + 1))) last = first + 1;
+    if (!group) {
+      current = packed(current);
+      continue;
+    }
+    for (int i = first; i < last; ++i) {
+      reduced &= ~(1U << i);
+      shape[i] = 1;
     }
     const bool is_final = reduced == 0 && writes_directly;
     const Tensor partial = is_final ? out : Tensor::uninitialized(shape, dtype);
-    pass(output_data(partial), current.raw_data(), shape.product(0, first),
-         current.shape().product(first, last), shape.product(last, shape.rank()));
+    pass(output_data(partial), current.raw_data(), *group);
     if (is_final) return;
     current = partial;
   }

@@ -81,7 +81,8 @@ struct L2Loss {
   static constexpr Saves saves = Saves::inputs;
 
   static Spec infer(const Tensor& x) { return {{}, float_dtype(x.dtype())}; }
-  static void forward(const Tensor& x, Tensor& out) {
+  static void forward(const Tensor& given, Tensor& out) {
+    const Tensor x = in_memory_order(given);
     with_float_type(out.dtype(), [&]<class T>() {
       const auto total_of = [](const T* values, int64_t count) {
         T total;

@@ -108,3 +108,11 @@ TEST_CASE("tensors print as in NumPy") {
   CHECK(to_string(tensor(2.0)) == "2.0");
   CHECK(fmt::format("{} {:>8}", Shape{2, 3}, DType::int64) == "[2, 3]    int64");
 }
+
+TEST_CASE("an elementwise result lies as its transposed inputs do") {
+  const Tensor x = transpose(testing::sample({3, 4, 5}, 1), {2, 0, 1});
+  const Tensor y = exp(x) * x + ones({4});
+  CHECK(y.strides() == x.strides());
+  CHECK_SAME(y, exp(contiguous(x)) * contiguous(x) + 1);
+  CHECK((x + contiguous(x)).is_contiguous());
+}

@@ -1,13 +1,13 @@
 # Fails if the kernels of one instruction set define a function that another set could define too.
 # The linker would keep either copy for both.
-execute_process(COMMAND ${NM} --demangle --defined-only ${OBJECTS}
+execute_process(COMMAND ${NM} --defined-only ${OBJECTS}
                 OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX REPLACE "[][;]" "_" symbols "${symbols}")
 string(REGEX MATCHALL " [WT] [^\n]*" functions "${symbols}")
 if(NOT functions)
   message(FATAL_ERROR "found no kernels for ${ISA}")
 endif()
-list(FILTER functions EXCLUDE REGEX "kernels::${ISA}::|xsimd_${ISA}::|run<\\(reel::Isa\\)")
+# In mangled form: the set's own namespaces, and `run<Isa>`.
+list(FILTER functions EXCLUDE REGEX "[0-9]${ISA}|xsimd_${ISA}|3runIL")
 # Emitted by Clang wherever a destructor may run during unwinding; it only calls std::terminate.
 list(FILTER functions EXCLUDE REGEX "__clang_call_terminate")
 if(functions)

@@ -13,7 +13,7 @@ enum class Reduction {
   min,
 };
 
-/// Reduces the middle axis of a contiguous [outer, length, inner] array, on all threads. Long runs
+/// Reduces the middle axis of an [outer, length, inner] array, on all threads. Long runs
 /// are combined as a tree of fixed shape, so sums stay accurate and no bit depends on the threads.
 /// `max` and `min` keep NaN.
 template <Reduction reduction, class T>
@@ -23,6 +23,9 @@ struct Reduce {
   int64_t outer;
   int64_t length;
   int64_t inner;
+  /// For an input with gaps or repeats. If `inner` is 1, `row_stride` must be too.
+  int64_t row_stride = inner;
+  int64_t outer_stride = length * inner;
 
   template <Isa>
   void run() const;

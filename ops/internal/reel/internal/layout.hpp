@@ -13,6 +13,13 @@ Strides broadcast_strides(const Tensor& x, const Shape& shape);
 /// Drops axes of size 1 and merges neighbours that all of `strides` step through as one.
 void coalesce(Shape& shape, std::span<Strides> strides);
 
+/// The axes of `x`, from the one with the largest stride to the one with the smallest.
+Dims memory_order(const Tensor& x);
+/// Element i of the result is `dims[order[i]]`.
+Dims permuted(const Dims& dims, const Dims& order);
+/// `x` with its axes in `memory_order`: contiguous if `x` is a transpose of something contiguous.
+Tensor in_memory_order(const Tensor& x);
+
 /// The offset, under `strides`, of element `index` in row-major order of the first `rank` axes.
 inline int64_t offset_of(int64_t index, const Shape& shape, const Strides& strides, int rank) {
   int64_t offset = 0;

@@ -21,8 +21,9 @@ struct Loop {
   int cost;
 };
 
-/// Fills `out`, which is contiguous, from `inputs`, which broadcast to its shape. Inputs that are
-/// strided or of another dtype pass through small buffers, so no full-size temporary is made.
+/// Fills `out`, contiguous or a transpose of that, from `inputs`, which broadcast to its shape.
+/// Inputs that are strided or of another dtype pass through small buffers, so no full-size
+/// temporary is made.
 void map(const Loop& loop, Inputs inputs, const Tensor& out);
 
 /// Calls `body(values, count)` on all elements of `x` in row-major order, in short contiguous runs
@@ -55,6 +56,10 @@ namespace detail {
 /// Below this, a new buffer costs less than finding out whether an old one can be used.
 inline constexpr int64_t fewest_elements_to_reuse = 512;
 
+/// A new result that lies as transposed as all its full-size inputs do, so that nothing need be
+/// moved; or else a contiguous one.
+Tensor laid_out_like(Inputs inputs, const Spec& spec);
+
 /// Whether a result of `spec` may be written over `inputs[index]`, which its operand owns.
 bool can_overwrite(Inputs inputs, size_t index, const Spec& spec, Saves saves);
 
@@ -74,7 +79,9 @@ Tensor apply_elementwise(const Op& op, Operands&... operands) {
         return owned[i]->detached();
       }
     }
-    return Tensor::uninitialized(spec.shape, spec.dtype);
+    if ((operands.tensor().is_contiguous() && ...))
+      return Tensor::uninitialized(spec.shape, spec.dtype);
+    return detail::laid_out_like(inputs, spec);
   };
   Tensor result = detail::run(op, inputs, allocate, operands.tensor()...);
   // Operands last until the end of the caller's expression; the next op should find them gone.

@@ -23,9 +23,15 @@ struct OverAxes {
   Tensor aligned(const Tensor& result, const Shape& shape) const;
 };
 
-/// Reduces the middle axis of a contiguous [outer, length, inner] array.
-using ReducePass = void (*)(void* out, const void* in, int64_t outer, int64_t length,
-                            int64_t inner);
+/// An input seen as [outer, length, inner], to be reduced along the middle.
+struct ReducedAxis {
+  int64_t outer;
+  int64_t length;
+  int64_t inner;
+  int64_t row_stride;
+  int64_t outer_stride;
+};
+using ReducePass = void (*)(void* out, const void* in, const ReducedAxis& axis);
 
 /// Fills `out` by running `pass`, which works in `dtype`, over each group of neighbouring axes.
 void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis,
@@ -36,9 +42,10 @@ template <kernels::Reduction reduction>
 void reduce_into(const Tensor& out, const Tensor& x, const Axes& axis) {
   with_compute_type(out.dtype(), [&]<class Held>() {
     using T = std::conditional_t<std::is_same_v<Held, bool>, uint8_t, Held>;
-    const auto pass = [](void* to, const void* from, int64_t outer, int64_t length, int64_t inner) {
-      launch(kernels::Reduce<reduction, T>{static_cast<T*>(to), static_cast<const T*>(from), outer,
-                                           length, inner});
+    const auto pass = [](void* to, const void* from, const ReducedAxis& in) {
+      launch(kernels::Reduce<reduction, T>{static_cast<T*>(to), static_cast<const T*>(from),
+                                           in.outer, in.length, in.inner, in.row_stride,
+                                           in.outer_stride});
     };
     reduce_with(pass, dtype_of<Held>, x, axis, out);
   });
