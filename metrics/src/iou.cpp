@@ -25,11 +25,12 @@ Tensor best_along(const Tensor& scores, int axis) {
 
 void measure(const Batch& batch, const IoUOptions& options, Totals totals) {
   const int64_t classes = options.num_classes;
-  if (!options.sparse_y_true && !options.sparse_y_pred)
-    losses::same_shape(batch.y_true, batch.y_pred);
+  const bool both_score = !options.sparse_y_true && !options.sparse_y_pred;
+  const losses::Pair given = both_score ? losses::same_shape(batch.y_true, batch.y_pred)
+                                        : losses::Pair{batch.y_true, batch.y_pred};
   auto [labels, guesses] = losses::same_shape(
-      options.sparse_y_true ? batch.y_true : best_along(batch.y_true, options.axis),
-      options.sparse_y_pred ? batch.y_pred : best_along(batch.y_pred, options.axis));
+      options.sparse_y_true ? given.y_true : best_along(given.y_true, options.axis),
+      options.sparse_y_pred ? given.y_pred : best_along(given.y_pred, options.axis));
   Tensor mask = batch.mask;
   if (options.ignore_class && (options.sparse_y_true || *options.ignore_class >= 0)) {
     const losses::CountedLabels counted = losses::without_ignored(labels, options.ignore_class);

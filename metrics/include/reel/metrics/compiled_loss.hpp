@@ -54,7 +54,9 @@ class CompiledLoss {
 
   /// Makes this one of several replicas that each see a part, perhaps empty, of every batch. A call
   /// then gives this replica's share: summed over the replicas, the shares and their gradients are
-  /// those of the whole batch, with regularization counted once, and so are the merged means.
+  /// those of the whole batch, and so are the merged means. Regularization is scaled by the
+  /// replica's part of the batch, which counts a penalty on the weights once and averages one on
+  /// activations.
   void distribute(losses::ReplicaSum replica_sum) const;
 
  private:
