@@ -34,8 +34,11 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   with_context(path_, [&] {
     struct stat old {};
     const bool exists = ::stat(path_.c_str(), &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
+    // Standard output may lead to a regular file, which others have open and have written to.
+    if (exists &&
+        (!S_ISREG(old.st_mode) || path_ == "/dev/stdout" || path_.starts_with("/dev/fd/"))) {
       file_ = File::open(path_, O_WRONLY);
+      ::lseek(file_.descriptor(), 0, SEEK_END);
       return;
     }
     std::error_code error;

@@ -68,24 +68,6 @@ class MemoryReader final : public Reader {
   std::string_view bytes_;
 };
 
-/// At most `limit` bytes, in a string that grows only as they arrive.
-std::string read_at_most(Reader& reader, uint64_t limit) {
-  constexpr uint64_t first_step = 1 << 16;
-  constexpr uint64_t spare = 16;  // so that a parser can append a terminator without a copy
-  std::string text;
-  limit = std::min(limit, reader.remaining().value_or(limit));
-  if (reader.remaining()) text.reserve(limit + spare);
-  while (text.size() < limit) {
-    const size_t had = text.size();
-    const uint64_t step = reader.remaining() ? limit : std::max<uint64_t>(had, first_step);
-    const size_t wanted = std::min(step, limit - had);
-    text.resize(had + wanted);
-    text.resize(had + reader.read_up_to(text.data() + had, wanted));
-    if (text.size() < had + wanted) break;
-  }
-  return text;
-}
-
 void check_enough(uint64_t needed, uint64_t found, std::string_view what) {
   if (found < needed) fail_cut_off(what, needed, found);
 }
@@ -124,14 +106,31 @@ void Reader::read(void* to, size_t count, std::string_view what) {
   check_enough(count, read_up_to(to, count), what);
 }
 
+std::string Reader::read_at_most(uint64_t limit) {
+  constexpr uint64_t first_step = 1 << 16;
+  constexpr uint64_t spare = 16;  // so that a parser can append a terminator without a copy
+  std::string text;
+  limit = std::min(limit, remaining().value_or(limit));
+  if (remaining()) text.reserve(limit + spare);
+  while (text.size() < limit) {
+    const size_t had = text.size();
+    const uint64_t step = remaining() ? limit : std::max<uint64_t>(had, first_step);
+    const size_t wanted = std::min(step, limit - had);
+    text.resize(had + wanted);
+    text.resize(had + read_up_to(text.data() + had, wanted));
+    if (text.size() < had + wanted) break;
+  }
+  return text;
+}
+
 std::string Reader::read_string(uint64_t count, std::string_view what) {
   require(count, what);
-  std::string text = read_at_most(*this, count);
+  std::string text = read_at_most(count);
   check_enough(count, text.size(), what);
   return text;
 }
 
-std::string Reader::read_rest() { return read_at_most(*this, UINT64_MAX); }
+std::string Reader::read_rest() { return read_at_most(UINT64_MAX); }
 
 uint64_t Reader::read_little_endian(size_t count, std::string_view what) {
   uint64_t value = 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 #include <reel/core/no_recording.hpp>
+#include <reel/internal/blank_weights.hpp>
 #include <reel/internal/fail.hpp>
 #include <reel/ops/creation.hpp>
 #include <typeinfo>
@@ -115,8 +116,11 @@ Variable LayerBase::add_weight(std::string name, const Shape& shape, const Weigh
   const NoRecording no_recording;
   VariableOptions variable_options;
   if (options.constraint.defined()) variable_options.constraint = options.constraint;
-  const Tensor initial = with_context(
-      name, [&] { return options.initializer(shape, options.dtype.value_or(dtype())); });
+  const DType type = options.dtype.value_or(dtype());
+  const Tensor initial = with_context(name, [&] {
+    return detail::BlankWeights::claim(shape) ? zeros(shape, type)
+                                              : options.initializer(shape, type);
+  });
   return add_member(*state_,
                     {std::move(name), Variable(initial, std::move(variable_options)),
                      options.trainable ? LayerState::Use::trainable : LayerState::Use::statistic,
@@ -124,6 +128,7 @@ Variable LayerBase::add_weight(std::string name, const Shape& shape, const Weigh
 }
 
 Variable LayerBase::add_state(std::string name, const Shape& shape) {
+  detail::BlankWeights::claim(shape);
   return add_member(*state_,
                     {std::move(name), Variable(zeros(shape, dtype())), LayerState::Use::state});
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <reel/internal/blank_weights.hpp>
 #include <reel/layers/preprocessing.hpp>
 
 #include "builtin.hpp"
@@ -41,6 +42,7 @@ class NormalizationLayer final : public Builtin {
   void build(const Shape& input) override {
     const Shape kept = fixed_sizes(input, options_.axis);
     if (options_.mean && options_.variance) {
+      detail::BlankWeights::claim(kept);
       const auto fixed = [&](const Numbers& given) {
         return Variable(cast(broadcast_to(given.values(), kept), dtype()), {.trainable = false});
       };

@@ -28,6 +28,7 @@ class Reader {
   void read(void* to, size_t count, std::string_view what);
   /// These take memory only as bytes arrive.
   std::string read_string(uint64_t count, std::string_view what);
+  std::string read_at_most(uint64_t limit);
   std::string read_rest();
   /// An unsigned integer of `count` bytes, the lowest first.
   uint64_t read_little_endian(size_t count, std::string_view what);
