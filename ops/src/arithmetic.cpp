@@ -85,6 +85,12 @@ struct Power : Arithmetic<kernels::Power, Saves::inputs | Saves::outputs> {
     if (!is_float(out.dtype()) && any(exponent < 0).item<bool>()) {
       fail<ValueError>("an integer has no integer power with a negative exponent");
     }
+    if (is_float(out.dtype()) && exponent.size() == 1) {
+      if (const kernels::SimplePower simple{{}, exponent.item<double>()}; simple.is_simple()) {
+        const Tensor* const only[] = {&base};
+        return map(loop_of(simple, out.dtype()), only, out);
+      }
+    }
     BinaryMap::forward(base, exponent, out);
   }
   // Each `where` swaps in a harmless base at the points where the formula would give 0 · ∞.
@@ -94,8 +100,10 @@ struct Power : Arithmetic<kernels::Power, Saves::inputs | Saves::outputs> {
     give_both(
         pass,
         [&](Tensor g) {
+          const bool is_safe = exponent.size() == 1 && exponent.item<double>() != 0;
           return std::move(g) * exponent *
-                 power(where((exponent == 0) & (base == 0), 1, base), exponent - 1);
+                 power(is_safe ? base : where((exponent == 0) & (base == 0), 1, base),
+                       exponent - 1);
         },
         [&](Tensor g) { return std::move(g) * pass.output() * log(where(base == 0, 1, base)); });
   }

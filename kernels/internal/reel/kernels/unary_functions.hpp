@@ -48,6 +48,25 @@ struct GradientOf {
   }
 };
 
+// Tensors' forms of the steps that the kernels' math.hpp gives vectors in better ways.
+
+template <class V>
+V at_least(V x, double low) {
+  return where(x < low, low, x);
+}
+template <class V>
+V clamp(V x, double low, double high) {
+  return where(x > high, high, at_least(x, low));
+}
+template <class V>
+V normal_cdf(V x) {
+  return 0.5 * erfc(x * (-1 / std::numbers::sqrt2));
+}
+template <class V>
+V normal_density(V x) {
+  return exp(-0.5 * x * x) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+}
+
 // One formula to a line reads better than four lines to a formula.
 // clang-format off
 
@@ -164,6 +183,15 @@ struct Erf : FromInput<6> {
   template <class V> static V gradient(V g, V x) { return g * exp(-x * x) * (2 * std::numbers::inv_sqrtpi); }
 };
 
+struct Erfc : FromInput<6> {
+  template <class V> static V value(V x) { return erfc(x); }
+  template <class V> static V gradient(V g, V x) { return -Erf::gradient(g, x); }
+};
+struct Erfinv : FromOutput<16> {
+  template <class V> static V value(V x) { return erfinv(x); }
+  template <class V> static V gradient(V g, V y) { return g * exp(y * y) * (0.5 / std::numbers::inv_sqrtpi); }
+};
+
 struct Relu : FromOutput<1, true> {
   template <class V> static V value(V x) { return where(x < 0, 0, x); }
   template <class V> static V gradient(V g, V y) { return where(y > 0, g, 0); }
@@ -175,7 +203,7 @@ struct Relu6 : FromOutput<1, true> {
 struct LeakyRelu : FromInput<1> {
   double negative_slope = 0.2;
   REEL_OPTIONS(negative_slope)
-  template <class V> V value(V x) const { return gradient(x, x); }
+  template <class V> V value(V x) const { return negative_slope == 0 ? Relu::value(x) : gradient(x, x); }
   template <class V> V gradient(V g, V x) const { return where(x < 0, g * negative_slope, g); }
 };
 struct Sigmoid : FromOutput<4> {
@@ -194,19 +222,24 @@ struct LogSigmoid : FromInput<8> {
   template <class V> static V value(V x) { return -Softplus::value(-x); }
   template <class V> static V gradient(V g, V x) { return g * sigmoid(-x); }
 };
+// The rest stop x where the result no longer changes, so that an infinity never meets a zero.
 struct Softsign : FromInput<2> {
-  template <class V> static V value(V x) { return x / (1 + abs(x)); }
+  template <class V> static V value(V x) {
+    const V finite = clamp(x, -1e30, 1e30);
+    return finite / (1 + abs(finite));
+  }
   template <class V> static V gradient(V g, V x) { return g / Square::value(1 + abs(x)); }
 };
 struct Silu : FromInput<4> {
-  template <class V> static V value(V x) { return x * sigmoid(x); }
+  static constexpr double flat = 800;
+  template <class V> static V value(V x) { return at_least(x, -flat) * sigmoid(x); }
   template <class V> static V gradient(V g, V x) {
     const V s = sigmoid(x);
-    return g * s * (1 + x * (1 - s));
+    return g * s * (1 + clamp(x, -flat, flat) * (1 - s));
   }
 };
 struct HardSilu : FromInput<2> {
-  template <class V> static V value(V x) { return x * HardSigmoid::value(x); }
+  template <class V> static V value(V x) { return at_least(x, -3) * HardSigmoid::value(x); }
   template <class V> static V gradient(V g, V x) { return where(x >= 3, g, where(x > -3, g * (x / 3 + 0.5), 0)); }
 };
 struct Elu : FromInput<4> {
@@ -234,15 +267,31 @@ struct Gelu : FromInput<8> {
   // (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative x.
   static constexpr double linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   static constexpr double cubic = 0.044715 * linear;
-  template <class V> V cdf(V x) const {
-    if (approximate) return sigmoid(x * (linear + cubic * x * x));
-    return 0.5 + 0.5 * erf(x * (1 / std::numbers::sqrt2));
+  static constexpr double flat = 40;
+  template <class V> static V rough_cdf(V x) { return sigmoid(x * (linear + cubic * (x * x))); }
+  template <class V> V value(V x) const { return at_least(x, -flat) * (approximate ? rough_cdf(x) : normal_cdf(x)); }
+  template <class V> V gradient(V g, V input) const {
+    const V x = clamp(input, -flat, flat);
+    if (!approximate) return g * (normal_cdf(x) + x * normal_density(x));
+    const V p = rough_cdf(x);
+    return g * (p + x * p * (1 - p) * (linear + 3 * cubic * (x * x)));
   }
-  template <class V> V value(V x) const { return x * cdf(x); }
-  template <class V> V gradient(V g, V x) const {
-    const V p = cdf(x);
-    const V density = approximate ? p * (1 - p) * (linear + 3 * cubic * x * x) : exp(-0.5 * x * x) * (linear / 4);
-    return g * (p + x * density);
+};
+
+/// x to one of the powers that take only an instruction or two, with the special cases of C's pow.
+struct SimplePower : Unary<Saves::nothing, 2> {
+  double exponent = 1;
+  constexpr bool is_simple() const {
+    return exponent == 0 || exponent == 1 || exponent == 2 || exponent == 3 || exponent == -1 || exponent == 0.5 || exponent == -0.5;
+  }
+  template <class V> V value(V x) const {
+    if (exponent == 2) return x * x;
+    if (exponent == 1) return x;
+    if (exponent == 3) return x * x * x;
+    if (exponent == -1) return 1 / x;
+    if (exponent == 0) return 1;
+    const V root = where(x == -__builtin_inf(), -x, abs(sqrt(x)));
+    return exponent > 0 ? root : 1 / root;
   }
 };
 
@@ -271,7 +320,7 @@ struct IsFinite : UnaryPredicate {
   X(Cosh, cosh) X(Tanh, tanh) X(Arcsinh, arcsinh) X(Arccosh, arccosh) X(Arctanh, arctanh)         \
   X(Erf, erf) X(Sigmoid, sigmoid) X(HardSigmoid, hard_sigmoid) X(Softplus, softplus)              \
   X(LogSigmoid, log_sigmoid) X(Softsign, softsign) X(Silu, silu) X(HardSilu, hard_silu)           \
-  X(Selu, selu)
+  X(Selu, selu) X(Erfc, erfc) X(Erfinv, erfinv)
 /// The same, with an attribute.
 #define REEL_ADJUSTABLE_FUNCTIONS(X) X(LeakyRelu, leaky_relu) X(Elu, elu) X(Celu, celu) X(Gelu, gelu)
 /// For integers too, with a gradient kernel.

@@ -21,7 +21,8 @@ Tensor divide_no_nan(Operand x1, Operand x2);
 Tensor floor_divide(Operand x1, Operand x2);
 /// x1 - floor_divide(x1, x2) · x2, which has the sign of x2. An integer divisor of 0 is an error.
 Tensor mod(Operand x1, Operand x2);
-/// x1 to the power x2. A negative exponent of an integer is an error.
+/// x1 to the power x2, with the special cases of C's pow. A negative exponent of an integer is an
+/// error.
 Tensor power(Operand x1, Operand x2);
 /// The larger, or NaN if either is. Equal elements share the gradient.
 Tensor maximum(Operand x1, Operand x2);

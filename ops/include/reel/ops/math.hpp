@@ -71,6 +71,10 @@ Tensor arccosh(Operand x);
 Tensor arctanh(Operand x);
 /// The error function.
 Tensor erf(Operand x);
+/// 1 - erf(x), accurate for large x.
+Tensor erfc(Operand x);
+/// The inverse of the error function: infinite at ±1, and NaN beyond.
+Tensor erfinv(Operand x);
 
 /// Whether x is NaN.
 Tensor isnan(Operand x);
