@@ -123,7 +123,9 @@ struct Recomputation {
     for (const Tensor& output : outputs) scout.use(output);
     sources = std::move(scout.sources);
     source_variables = std::move(scout.source_variables);
-    circumstances.readings = std::move(scout.readings);
+    // Those from the options were read earlier, so they are restored last.
+    circumstances.readings.insert(circumstances.readings.begin(), scout.readings.begin(),
+                                  scout.readings.end());
   }
 
   void operator()(Backward& pass) const {
@@ -164,7 +166,8 @@ struct Recomputation {
     if (!std::equal(again.begin(), again.end(), outputs.begin(), outputs.end(), is_same)) {
       fail<ValueError>(
           "the function gave another result when it was called again: something that it captures "
-          "has changed, or it draws from a generator that is not among the options' generators");
+          "has changed, or it uses a generator or a layer's variables that the options do not "
+          "list");
     }
     return again;
   }
@@ -183,6 +186,9 @@ Tensors recompute_grad(Function function, const Tensors& inputs, const Recompute
   auto& generators = work.circumstances.generators;
   generators.emplace_back(&random::default_generator(), random::default_generator());
   for (random::Generator* other : options.generators) generators.emplace_back(other, *other);
+  for (const Variable& variable : options.variables) {
+    work.circumstances.readings.push_back({variable, variable.constant()});
+  }
   work.call_first();
 
   Tensors outputs = work.outputs;

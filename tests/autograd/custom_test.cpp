@@ -115,6 +115,19 @@ TEST_CASE("recompute_grad replays random draws, and draws nothing more") {
   CHECK_ERROR("gave another result", tape.gradient(recompute_grad(noisy, x), x));
 }
 
+TEST_CASE("recompute_grad restores the listed variables, which are read only as constants") {
+  const Variable x(tensor(1.0));
+  const Variable state(tensor(3));
+  const auto block = [&](const Tensor& h) {
+    Tensor y = h * state.constant();
+    state += 1;
+    return y;
+  };
+  GradientTape tape;
+  CHECK_SAME(tape.gradient(recompute_grad(block, x, {.variables = {state}}), x), tensor(3.0));
+  CHECK(state.item<int32_t>() == 4);
+}
+
 TEST_CASE("recompute_grad nests, and has second derivatives") {
   const auto function = [](const Tensors& xs) {
     const auto inner = [scale = xs[1]](const Tensor& h) { return sin(h * scale); };

@@ -22,6 +22,8 @@ Tensors custom_gradient(const Tensors& values, const TensorList& inputs,
 struct RecomputeOptions {
   /// The generators, other than the default one, from which the function draws.
   std::vector<random::Generator*> generators{};
+  /// The variables that it reads only as constants, such as a layer's generator and statistics.
+  Variables variables{};
 };
 
 /// `function(x)`, for which tapes keep only the input and the result: the backward pass calls
