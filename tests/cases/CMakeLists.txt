@@ -3,3 +3,13 @@ add_executable(run_cases ${sources})
 target_include_directories(run_cases PRIVATE .)
 target_link_libraries(run_cases PRIVATE reel_test_support)
 set_target_properties(run_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+file(GLOB recordings CONFIGURE_DEPENDS recorded/*.jsonl)
+foreach(recording IN LISTS recordings)
+  cmake_path(GET recording STEM kind)
+  foreach(isa IN LISTS reel_isas)
+    add_test(NAME cases.${kind}.${isa} COMMAND run_cases ${recording})
+    set_tests_properties(cases.${kind}.${isa} PROPERTIES
+      ENVIRONMENT REEL_ISA=${isa} SKIP_REGULAR_EXPRESSION "REEL_ISA: this processor cannot run")
+  endforeach()
+endforeach()

@@ -167,9 +167,7 @@ def _sequences(draw: Sampler) -> Iterator[_Use]:
     heads = {"num_heads": 2, "key_dim": 3}
     causal = {"use_causal_mask": True}
     yield _Use("MultiHeadAttention", series(), series(2), **heads)
-    yield _Use(
-        "MultiHeadAttention", series(), series(), call=causal, value_dim=2, use_bias=False, **heads
-    )
+    yield _Use("MultiHeadAttention", series(), series(), call=causal, use_bias=False, **heads)
     yield _Use("Attention", series(), series(2), use_scale=True)
     yield _Use("AdditiveAttention", series(), series(), call=causal)
 
