@@ -88,12 +88,11 @@ void CallContext::update(const Variable& variable, const Tensor& value) {
 }
 
 Tensor CallContext::updated(const Variable& variable) const {
-  if (notes_ != nullptr) {
-    for (auto update = notes_->updates.rbegin(); update != notes_->updates.rend(); ++update) {
-      if (update->variable.id() == variable.id()) return update->value;
-    }
-  }
-  return variable.constant();
+  if (notes_ == nullptr) return variable.constant();
+  const auto latest =
+      std::find_if(notes_->updates.rbegin(), notes_->updates.rend(),
+                   [&](const auto& update) { return update.variable.id() == variable.id(); });
+  return latest == notes_->updates.rend() ? variable.constant() : latest->value;
 }
 
 random::Generator CallContext::draw(const Variable& generator) {

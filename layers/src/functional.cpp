@@ -104,9 +104,9 @@ class FunctionalModel final : public detail::ModelBase {
     std::vector<bool> read_later(start_values_.size());
     read_later[0] = true;
     for (const Graph::Port output : graph_.outputs) read_later[slot_of(output)] = true;
-    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-      for (const size_t slot : step->arguments) {
-        if (!read_later[slot]) step->last_uses.push_back(slot);
+    for (size_t i = steps_.size(); i-- > 0;) {
+      for (const size_t slot : steps_[i].arguments) {
+        if (!read_later[slot]) steps_[i].last_uses.push_back(slot);
         read_later[slot] = true;
       }
     }

@@ -90,8 +90,7 @@ Tensor orthonormal_rows(const Tensor& rows) {
   const int64_t half = rows.shape(0) / 2;
   const Tensor first = orthonormal_rows(rows(Slice{0, half}));
   Tensor rest = rows(Slice{half});
-  // The second pass removes what rounding left of the first.
-  for (int pass = 0; pass < 2; ++pass) rest -= matmul(matmul(rest, transpose(first)), first);
+  rest -= matmul(matmul(rest, transpose(first)), first);
   return concatenate({first, orthonormal_rows(rest)});
 }
 
