@@ -18,7 +18,17 @@ void SumRows<T>::run() const {
   for (int64_t row = 0; row < job.rows; ++row) {
     const T* from = job.in + row * job.columns;
     V total = 0;
-    for_each_vector<T>(job.columns, [&](int64_t i, int64_t n) { total += V::load(from + i, n); });
+    // Blocks of eight vectors keep the chain of roundings, and of waits, short.
+    constexpr int block = 8 * V::lanes;
+    int64_t done = 0;
+    for (; done + block <= job.columns; done += block) {
+      V part = 0;
+      REEL_UNROLL
+      for (int i = 0; i < block; i += V::lanes) part += V::load(from + done + i);
+      total += part;
+    }
+    for_each_vector<T>(job.columns - done,
+                       [&](int64_t i, int64_t n) { total += V::load(from + done + i, n); });
     job.out[row] = sum_of_lanes(total) * job.scale;
   }
 }
@@ -47,7 +57,7 @@ namespace {
 /// Σ term(i), in a fixed number of strands, which the compiler turns into vectors.
 template <class Term>
 [[gnu::always_inline]] inline double sum_in_strands(int64_t count, const Term& term) {
-  constexpr int width = 16;
+  constexpr int width = 32;
   double strands[width] = {};
   int64_t done = 0;
   for (; done + width <= count; done += width) {

@@ -124,6 +124,27 @@ void CountOutcomes<T>::run() const {
 
 template <class T>
 template <Isa>
+void BinEvenly<T>::run() const {
+  using V = Vec<T>;
+  const BinEvenly job = *this;
+  const V lowest_bin = starts_below_zero ? 1 : 0;
+  for_each_vector<T>(count, [&](int64_t i, int64_t n) {
+    const V label = V::load(job.labels + i, n);
+    const V score = V::load(job.scores + i, n);
+    // Only the nearest threshold is in doubt, and this division gives it exactly as it is rounded.
+    const V nearest = fma(clamp(score, 0, 1), job.steps, rounder<T>) - rounder<T>;
+    const V below =
+        larger_or_second(where(score > nearest / job.steps, nearest + 1, nearest), lowest_bin);
+    const V bin =
+        where(isnan(label + score), no_class, below + below + where(label > 0, V(1), V(0)));
+    using Indices [[gnu::vector_size(V::lanes * sizeof(int32_t))]] = int32_t;
+    const Indices indices = __builtin_convertvector(bin.native(), Indices);
+    __builtin_memcpy(job.out + i, &indices, n * sizeof(int32_t));
+  });
+}
+
+template <class T>
+template <Isa>
 void CountByClass<T>::run() const {
   double* const hits = out;
   double* const predictions = out + in.columns;
@@ -168,6 +189,7 @@ REEL_MAP_FLOATS(BinaryAgreement, )
 REEL_INSTANTIATE_FLOATS(BestClass)
 REEL_INSTANTIATE_FLOATS(LabelInTop)
 REEL_INSTANTIATE_FLOATS(CountOutcomes)
+REEL_INSTANTIATE_FLOATS(BinEvenly)
 REEL_INSTANTIATE_FLOATS(CountByClass)
 REEL_INSTANTIATE_FLOATS(SumSquaresByColumn)
 

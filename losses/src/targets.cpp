@@ -1,4 +1,5 @@
-#include <cmath>
+#include <algorithm>
+#include <reel/core/threads.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/map.hpp>
 #include <reel/internal/targets.hpp>
@@ -14,18 +15,19 @@ void require_classes(const Tensor& labels, int64_t classes, std::string_view wha
   const std::span<const T> values(labels.data<T>(), labels.size());
   const auto is_class = [&](T label) {
     if constexpr (std::is_integral_v<T>) {
-      return label >= 0 && label < classes;
+      return static_cast<std::make_unsigned_t<T>>(label) <
+             static_cast<std::make_unsigned_t<T>>(classes);
     } else {
       return label >= 0 && label < static_cast<double>(classes) &&
              label == static_cast<T>(static_cast<int64_t>(label));
     }
   };
-  for (const T label : values) {
-    if (!is_class(label)) {
-      fail<ValueError>("{} holds {}, but the classes are the whole numbers from 0 to {}", what,
-                       label, classes - 1);
-    }
-  }
+  // With no early exit, this first loop runs on vectors.
+  int strays = 0;
+  for (const T label : values) strays |= static_cast<int>(!is_class(label));
+  if (strays == 0) return;
+  fail<ValueError>("{} holds {}, but the classes are the whole numbers from 0 to {}", what,
+                   *std::find_if_not(values.begin(), values.end(), is_class), classes - 1);
 }
 
 }  // namespace
@@ -130,11 +132,16 @@ std::optional<double> outside_unit(const Tensor& x) {
   if (x.dtype() == DType::bool_ || x.is_placeholder()) return {};
   return with_float_type(x.dtype(), [&]<class T>() -> std::optional<double> {
     const Tensor values = packed(x, dtype_of<T>);
-    T least;
-    T greatest;
-    launch(kernels::RangeBeyondUnit<T>{&least, &greatest, values.data<T>(), values.size()});
-    if (least < 0) return least;
-    if (greatest > 1) return greatest;
+    constexpr int64_t grain = 4 * kernels::task_elements;
+    const int64_t parts = kernels::divide_up(values.size(), grain);
+    const pool::Scratch<T> ends(2 * std::max<int64_t>(parts, 1));
+    parallel_for(values.size(), grain, [&](int64_t begin, int64_t end) {
+      T* own = &ends[2 * (begin / grain)];
+      launch(kernels::RangeBeyondUnit<T>{own, own + 1, values.data<T>() + begin, end - begin});
+    });
+    for (const T end : std::span(ends.data(), 2 * parts)) {
+      if (end < 0 || end > 1) return end;
+    }
     return {};
   });
 }

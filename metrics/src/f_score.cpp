@@ -23,8 +23,11 @@ void measure(const Batch& batch, std::optional<double> threshold, Totals totals)
   losses::require_binary_labels(elements.y_true);
   if (threshold.value_or(0) > 0) elements.require_probabilities("for logits, set threshold to 0");
   with_float_type(elements.y_pred.dtype(), [&]<class T>() {
-    launch(kernels::CountByClass<T>{totals.data(), elements.as_columns<T>(classes), !threshold,
-                                    static_cast<T>(threshold.value_or(0))});
+    const kernels::Columns<T> in = elements.as_columns<T>(classes);
+    add_in_parallel(in.rows, classes, totals, [&](int64_t begin, int64_t end, Totals part) {
+      launch(kernels::CountByClass<T>{part.data(), in.between(begin, end), !threshold,
+                                      static_cast<T>(threshold.value_or(0))});
+    });
   });
 }
 

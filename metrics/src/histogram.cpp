@@ -27,6 +27,14 @@ std::vector<double> rounded(const std::vector<double>& thresholds, bool inclusiv
   return marks;
 }
 
+/// Whether they are `evenly_spaced`, apart perhaps from ends that lie beyond 0 and 1.
+bool are_even(std::vector<double> thresholds) {
+  if (thresholds.size() < 2) return false;
+  thresholds.front() = std::max(thresholds.front(), 0.0);
+  thresholds.back() = std::min(thresholds.back(), 1.0);
+  return thresholds == evenly_spaced(std::ssize(thresholds));
+}
+
 }  // namespace
 
 Elements::Elements(const Batch& batch) {
@@ -86,33 +94,66 @@ inline size_t Histogram::Ruler::below(double score) const {
 Histogram::Histogram(const std::vector<double>& thresholds, bool inclusive)
     : for_float_(std::make_shared<Ruler>(rounded<float>(thresholds, inclusive))),
       for_double_(std::make_shared<Ruler>(rounded<double>(thresholds, inclusive))),
-      places_(thresholds.size()) {
+      places_(thresholds.size()),
+      is_even_(!inclusive && are_even(thresholds)) {
   std::iota(places_.begin(), places_.end(), 0);
   std::sort(places_.begin(), places_.end(),
             [&](size_t a, size_t b) { return thresholds[a] < thresholds[b]; });
 }
 
+template <class T>
+void Histogram::find_bins(int32_t* bins, const T* labels, const T* scores, int64_t count) const {
+  const Ruler& marks = ruler<T>();
+  if (is_even_) {
+    return launch(kernels::BinEvenly<T>{bins, labels, scores, count, std::ssize(places_) - 1,
+                                        marks.lowest() < 0});
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    bins[i] = std::isnan(labels[i] + scores[i]) ? kernels::no_class
+                                                : static_cast<int32_t>(2 * marks.below(scores[i])) +
+                                                      static_cast<int32_t>(labels[i] != 0);
+  }
+}
+
+template <class T>
+void Histogram::count_rows(const kernels::Columns<T>& in, Totals totals) const {
+  const int64_t count = in.rows * in.columns;
+  if (totals.size() == 4 && in.weights == nullptr) {
+    return launch(kernels::CountOutcomes<T>{totals.data(), in.y_true, in.y_pred, count,
+                                            static_cast<T>(ruler<T>().lowest())});
+  }
+  constexpr int64_t tile = 1024;
+  int32_t bins[tile];
+  const auto stride = static_cast<int32_t>(size());
+  for (int64_t start = 0; start < count; start += tile) {
+    const int64_t length = std::min(tile, count - start);
+    find_bins(bins, in.y_true + start, in.y_pred + start, length);
+    const auto add = [&](int64_t i, double* column, double weight) {
+      if (bins[i] != kernels::no_class) [[likely]] {
+        column[bins[i]] += weight;
+      } else if (weight != 0) {
+        column[0] = std::numeric_limits<double>::quiet_NaN();
+      }
+    };
+    if (in.weights == nullptr && in.columns == 1) {
+      for (int64_t i = 0; i < length; ++i) add(i, totals.data(), 1);
+      continue;
+    }
+    for (int64_t i = 0, column = start % in.columns; i < length; ++i) {
+      add(i, &totals[column * stride], in.weights != nullptr ? in.weights[start + i] : 1);
+      if (++column == in.columns) column = 0;
+    }
+  }
+}
+
 void Histogram::count(const Elements& elements, Totals totals) const {
   losses::require_binary_labels(elements.y_true);
   with_float_type(elements.y_pred.dtype(), [&]<class T>() {
-    const Ruler& ruler = std::is_same_v<T, float> ? *for_float_ : *for_double_;
-    const kernels::Columns<T> in = elements.as_columns<T>(1);
-    if (totals.size() == 4 && in.weights == nullptr) {
-      return launch(kernels::CountOutcomes<T>{totals.data(), in.y_true, in.y_pred, in.rows,
-                                              static_cast<T>(ruler.lowest())});
-    }
-    const size_t stride = size();
-    size_t column_start = 0;
-    for (int64_t i = 0; i < in.rows; ++i) {
-      double* column = &totals[column_start];
-      column_start = column_start + stride == totals.size() ? 0 : column_start + stride;
-      const double weight = in.weights != nullptr ? in.weights[i] : 1;
-      if (const T both = in.y_true[i] + in.y_pred[i]; std::isnan(both)) [[unlikely]] {
-        if (weight != 0) column[0] = both;
-        continue;
-      }
-      column[2 * ruler.below(in.y_pred[i]) + static_cast<size_t>(in.y_true[i] != 0)] += weight;
-    }
+    const kernels::Columns<T> in =
+        elements.as_columns<T>(static_cast<int64_t>(totals.size() / size()));
+    add_in_parallel(in.rows, in.columns, totals, [&](int64_t begin, int64_t end, Totals part) {
+      count_rows(in.between(begin, end), part);
+    });
   });
 }
 

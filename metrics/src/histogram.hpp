@@ -6,6 +6,7 @@
 #include <reel/kernels/metrics.hpp>
 
 #include "define.hpp"
+#include "parallel_totals.hpp"
 
 namespace reel::metrics {
 
@@ -78,11 +79,23 @@ class Histogram {
     double cells_;
   };
 
+  template <class T>
+  const Ruler& ruler() const {
+    return std::is_same_v<T, float> ? *for_float_ : *for_double_;
+  }
+  /// Each element's place in its column's state, or `kernels::no_class` for NaN.
+  template <class T>
+  void find_bins(int32_t* bins, const T* labels, const T* scores, int64_t count) const;
+  template <class T>
+  void count_rows(const kernels::Columns<T>& in, Totals totals) const;
+
   /// Scores are compared with the thresholds as rounded to their own type.
   std::shared_ptr<const Ruler> for_float_;
   std::shared_ptr<const Ruler> for_double_;
   /// Where each threshold, in rising order, came in the list.
   std::vector<size_t> places_;
+  /// Whether they divide [0, 1] equally, so that vectors can find the bins.
+  bool is_even_;
 };
 
 }  // namespace reel::metrics

@@ -15,12 +15,53 @@ namespace reel::metrics {
 
 namespace {
 
-/// A class's part of the state: the weight of its hits, and of its misses and false alarms.
+/// A class's part of the state: the weight of its hits, which count both as labels and as guesses,
+/// and that of its misses and false alarms.
 enum Outcome : uint8_t { hit, error, outcome_count };
 
 Tensor best_along(const Tensor& scores, int axis) {
   const bool is_last = normalize_axis(axis, scores.rank()) == scores.rank() - 1;
   return best_classes(is_last ? scores : moveaxis(scores, axis, -1));
+}
+
+void credit(size_t label, size_t guess, double weight, Totals totals) {
+  const auto outcome = static_cast<size_t>(label != guess);
+  totals[outcome_count * label + outcome] += weight;
+  totals[outcome_count * guess + outcome] += weight;
+}
+
+void count_pairs(const int32_t* labels, const int32_t* guesses, const double* weights,
+                 int64_t count, Totals totals) {
+  const size_t classes = totals.size() / outcome_count;
+  const auto for_each_pair = [&](const auto& add) {
+    for (int64_t i = 0; i < count; ++i) {
+      const double weight = weights != nullptr ? weights[i] : 1;
+      const auto label = static_cast<uint32_t>(labels[i]);
+      const auto guess = static_cast<uint32_t>(guesses[i]);
+      if (std::max(label, guess) < classes) [[likely]] {
+        add(label, guess, weight);
+      } else if (std::min(labels[i], guesses[i]) != kernels::no_class) {
+        fail<ValueError>("class {} scores highest, but num_classes is {}", std::max(label, guess),
+                         classes);
+      } else if (weight != 0) {
+        totals[0] = std::numeric_limits<double>::quiet_NaN();
+      }
+    }
+  };
+  const auto cells = static_cast<int64_t>(classes * classes);
+  if (8 * cells > count) {
+    return for_each_pair(
+        [&](size_t label, size_t guess, double weight) { credit(label, guess, weight, totals); });
+  }
+  // With few classes, additions to the same totals would wait on one another; a matrix spreads
+  // them.
+  const pool::Scratch<double> matrix(cells);
+  std::fill_n(matrix.data(), cells, 0);
+  for_each_pair([&](size_t label, size_t guess, double weight) {
+    matrix[label * classes + guess] += weight;
+  });
+  for (int64_t cell = 0; cell < cells; ++cell)
+    credit(cell / classes, cell % classes, matrix[cell], totals);
 }
 
 void measure(const Batch& batch, const IoUOptions& options, Totals totals) {
@@ -43,25 +84,13 @@ void measure(const Batch& batch, const IoUOptions& options, Totals totals) {
   const Tensor weights =
       losses::weights_for({labels.shape(), DType::float64}, batch.sample_weight, mask).values;
 
-  const std::span label(labels.data<int32_t>(), labels.size());
-  const auto* guess = guesses.data<int32_t>();
-  const double* weight = weights.defined() ? weights.data<double>() : nullptr;
-  for (size_t i = 0; i < label.size(); ++i) {
-    const double share = weight != nullptr ? weight[i] : 1;
-    if (std::max(label[i], guess[i]) >= classes) {
-      fail<ValueError>("class {} scores highest, but num_classes is {}",
-                       std::max(label[i], guess[i]), classes);
-    }
-    if (std::min(label[i], guess[i]) == kernels::no_class) {
-      if (share != 0) totals[0] = std::numeric_limits<double>::quiet_NaN();
-      continue;
-    }
-    // A hit is counted half through its label and half through its guess.
-    const bool is_wrong = label[i] != guess[i];
-    const double part = share * (0.5 + 0.5 * is_wrong);
-    totals[outcome_count * label[i] + is_wrong] += part;
-    totals[outcome_count * guess[i] + is_wrong] += part;
-  }
+  add_in_parallel(labels.size(), 1, totals,
+                  [&, label = labels.data<int32_t>(), guess = guesses.data<int32_t>()](
+                      int64_t begin, int64_t end, Totals part) {
+                    count_pairs(label + begin, guess + begin,
+                                weights.defined() ? weights.data<double>() + begin : nullptr,
+                                end - begin, part);
+                  });
 }
 
 Tensor mean_iou(State state, const std::vector<int64_t>& targets) {
@@ -72,7 +101,7 @@ Tensor mean_iou(State state, const std::vector<int64_t>& targets) {
   for (const int64_t id : targets) {
     const State own = state.subspan(outcome_count * id, outcome_count);
     if (own[hit] + own[error] == 0) continue;
-    total += own[hit] / (own[hit] + own[error]);
+    total += own[hit] / (own[hit] + 2 * own[error]);
     occurred += 1;
   }
   return scalar(ratio(total, occurred));
@@ -133,8 +162,9 @@ Metric::Definition binary_iou(const BinaryIoUOptions& options) {
               [histogram, targets = options.target_class_ids](State state) {
                 const Confusion c = histogram.outcomes(state)[0];
                 const double errors = c.false_positives + c.false_negatives;
-                return mean_iou(std::array{c.true_negatives, errors, c.true_positives, errors},
-                                targets);
+                return mean_iou(
+                    std::array{2 * c.true_negatives, errors, 2 * c.true_positives, errors},
+                    targets);
               }};
 }
 

@@ -34,7 +34,11 @@ void measure(const Batch& batch, Totals totals) {
   with_float_type(elements.y_pred.dtype(), [&]<class T>() {
     const kernels::Columns<T> in = elements.as_columns<T>(columns);
     for (int64_t i = 0; i < columns; ++i) pivots[i] = pivot_of(in, i);
-    launch(kernels::SumSquaresByColumn<T>{totals.data(), in, pivots.data()});
+    add_in_parallel(in.rows, columns, totals.first(samples * columns),
+                    [&](int64_t begin, int64_t end, Totals part) {
+                      launch(kernels::SumSquaresByColumn<T>{part.data(), in.between(begin, end),
+                                                            pivots.data()});
+                    });
   });
   for (int64_t i = 0; i < columns; ++i) {
     const double offset = ratio(cell(totals, centre, i), cell(totals, weight, i));

@@ -122,6 +122,42 @@ TEST_CASE("the counts at any thresholds are those of comparing with each") {
   }
 }
 
+TEST_CASE("evenly spaced thresholds put every score on the right side of each") {
+  for (const int steps : {1, 3, 199}) {
+    const Tensor marks = arange(steps + 1, DType::float64) / steps;
+    const TruePositives metric({marks.to_vector<double>()});
+    for (const DType dtype : {DType::float32, DType::float64}) {
+      const double ulp = dtype == DType::float32 ? 0x1p-23 : 0x1p-52;
+      const Tensor exact = cast(marks, dtype);
+      const Tensor p =
+          concatenate({exact, exact * (1 + ulp), exact * (1 - ulp), sample({50}, 1, dtype)});
+      CHECK_SAME(result_of(metric.clone(), ones_like(p), p),
+                 cast(sum(p > expand_dims(exact, 1), 1), DType::float64));
+    }
+  }
+  check_value(result_of(AUC(), tensor<int>({0, 1}), tensor<float>({0, 1})), 1);
+  check_value(result_of(AUC(), tensor<int>({0, 1}), tensor<float>({0, 0})), 0.5);
+}
+
+TEST_CASE("a batch that is shared among threads gives what its parts do") {
+  const Tensor t = bits({50'000, 3}, 1);
+  const Tensor p = fractions({50'000, 3}, 2);
+  const ThreadCount threads(3);
+  const auto check = [&](const Metric& metric, const Tensor& y_pred) {
+    INFO(metric.name());
+    const Metric by_parts = metric.clone();
+    for (int64_t start = 0; start < 50'000; start += 10'000) {
+      by_parts.update_state(t(Slice{start, start + 10'000}), y_pred(Slice{start, start + 10'000}));
+    }
+    CHECK_CLOSE(result_of(metric, t, y_pred), by_parts.result(), 1e-10);
+  };
+  for (const Metric& metric :
+       Metrics{Precision(), AUC(), AUC({.multi_label = true}), F1Score(), R2Score()})
+    check(metric, p);
+  check(MeanIoU({.num_classes = 2}), p > 0.5);
+  CHECK_ERROR("y_pred holds 2", result_of(AUC(), t, with_sample(p, 49'999, 2)));
+}
+
 TEST_CASE("ratios of the counts") {
   const Tensor t = tensor<int>({0, 0, 1, 1, 1});
   const Tensor p = tensor<float>({0.1F, 0.6F, 0.4F, 0.8F, 0.45F});

@@ -67,6 +67,22 @@ struct CountOutcomes {
   void run() const;
 };
 
+/// out[i] = 2 · (how many thresholds lie below the score) + (label != 0), or `no_class` if either
+/// is NaN. The thresholds are 0, 1 / steps, 2 / steps, …, 1.
+template <class T>
+struct BinEvenly {
+  int32_t* out;
+  const T* labels;
+  const T* scores;
+  int64_t count;
+  int64_t steps;
+  /// Whether a score of 0 is above the first threshold.
+  bool starts_below_zero;
+
+  template <Isa>
+  void run() const;
+};
+
 /// Targets, predictions and weights of [rows, columns]. Null weights are ones.
 template <class T>
 struct Columns {
@@ -75,6 +91,12 @@ struct Columns {
   const T* weights;
   int64_t rows;
   int64_t columns;
+
+  [[gnu::always_inline]] Columns between(int64_t begin, int64_t end) const {
+    const int64_t start = begin * columns;
+    return {y_true + start, y_pred + start, weights != nullptr ? weights + start : nullptr,
+            end - begin, columns};
+  }
 };
 
 /// Adds to three rows of `out`, for each column, the weights of: the labels that are predicted, all
