@@ -30,38 +30,50 @@ void credit(size_t label, size_t guess, double weight, Totals totals) {
   totals[outcome_count * guess + outcome] += weight;
 }
 
+/// The quick way for few classes, all of them known: one addition for each pair, into a matrix.
+void count_through_matrix(const int32_t* labels, const int32_t* guesses, const double* weights,
+                          int64_t count, Totals totals) {
+  const auto classes = static_cast<int32_t>(totals.size() / outcome_count);
+  const pool::Scratch<double> matrix(classes * classes);
+  std::fill_n(matrix.data(), classes * classes, 0);
+  // The cells are found first, on vectors, so that no addition waits for its address.
+  constexpr int64_t tile = 1024;
+  int32_t cells[tile];
+  for (int64_t start = 0; start < count; start += tile) {
+    const int64_t length = std::min(tile, count - start);
+    for (int64_t i = 0; i < length; ++i)
+      cells[i] = labels[start + i] * classes + guesses[start + i];
+    for (int64_t i = 0; i < length; ++i)
+      matrix[cells[i]] += weights != nullptr ? weights[start + i] : 1;
+  }
+  for (int32_t cell = 0; cell < classes * classes; ++cell)
+    credit(cell / classes, cell % classes, matrix[cell], totals);
+}
+
 void count_pairs(const int32_t* labels, const int32_t* guesses, const double* weights,
                  int64_t count, Totals totals) {
-  const size_t classes = totals.size() / outcome_count;
-  const auto for_each_pair = [&](const auto& add) {
-    for (int64_t i = 0; i < count; ++i) {
-      const double weight = weights != nullptr ? weights[i] : 1;
-      const auto label = static_cast<uint32_t>(labels[i]);
-      const auto guess = static_cast<uint32_t>(guesses[i]);
-      if (std::max(label, guess) < classes) [[likely]] {
-        add(label, guess, weight);
-      } else if (std::min(labels[i], guesses[i]) != kernels::no_class) {
-        fail<ValueError>("class {} scores highest, but num_classes is {}", std::max(label, guess),
-                         classes);
-      } else if (weight != 0) {
-        totals[0] = std::numeric_limits<double>::quiet_NaN();
-      }
-    }
-  };
-  const auto cells = static_cast<int64_t>(classes * classes);
-  if (8 * cells > count) {
-    return for_each_pair(
-        [&](size_t label, size_t guess, double weight) { credit(label, guess, weight, totals); });
+  const auto classes = static_cast<int32_t>(totals.size() / outcome_count);
+  // Negative if any class is `no_class` or too large.
+  int32_t signs = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    signs |= labels[i] | guesses[i] | (classes - 1 - labels[i]) | (classes - 1 - guesses[i]);
   }
-  // With few classes, additions to the same totals would wait on one another; a matrix spreads
-  // them.
-  const pool::Scratch<double> matrix(cells);
-  std::fill_n(matrix.data(), cells, 0);
-  for_each_pair([&](size_t label, size_t guess, double weight) {
-    matrix[label * classes + guess] += weight;
-  });
-  for (int64_t cell = 0; cell < cells; ++cell)
-    credit(cell / classes, cell % classes, matrix[cell], totals);
+  constexpr int32_t few_classes = 256;
+  if (signs >= 0 && classes <= few_classes && classes * classes <= count) {
+    return count_through_matrix(labels, guesses, weights, count, totals);
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    const double weight = weights != nullptr ? weights[i] : 1;
+    if (std::max(labels[i], guesses[i]) >= classes) {
+      fail<ValueError>("class {} scores highest, but num_classes is {}",
+                       std::max(labels[i], guesses[i]), classes);
+    }
+    if (std::min(labels[i], guesses[i]) != kernels::no_class) {
+      credit(labels[i], guesses[i], weight, totals);
+    } else if (weight != 0) {
+      totals[0] = std::numeric_limits<double>::quiet_NaN();
+    }
+  }
 }
 
 void measure(const Batch& batch, const IoUOptions& options, Totals totals) {
