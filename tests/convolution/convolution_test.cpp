@@ -132,6 +132,8 @@ TEST_CASE("depthwise convolution and narrow groups match plain loops") {
              {{1, 3000, 20}, {4, 1, 20}, {2, "same"}},
              {{6, 24, 24, 32}, {3, 3, 1, 32}},
              {{2, 6, 6, 1}, {3, 3, 1, 1}, same},
+             {{2, 4, 47, 3}, {3, 5, 1, 3}, same},
+             {{2, 4, 23, 4}, {3, 3, 2, 4}, same},
              {{2, 7, 9, 22}, {3, 3, 2, 22}, same},
              {{2, 9, 12, 36}, {3, 2, 4, 36}, {2, "same"}},
              {{2, 7, 9, 24}, {3, 3, 8, 24}},
@@ -146,7 +148,8 @@ TEST_CASE("a fused bias and activation equal separate ones on every path") {
   const Problem problems[] = {
       {{2, 6, 5, 3}, {3, 3, 3, 70}, same},  {{4, 10, 11, 16}, {3, 3, 16, 70}, same},
       {{2, 6, 5, 18}, {3, 3, 1, 18}, same}, {{2, 6, 5, 4}, {1, 1, 4, 5}, same},
-      {{2, 6, 5, 20}, {3, 3, 20, 2}, same}, {{1, 3, 600}, {3, 600, 9}, same}};
+      {{2, 6, 5, 20}, {3, 3, 20, 2}, same}, {{2, 3, 20, 2}, {3, 3, 1, 2}, same},
+      {{1, 3, 600}, {3, 600, 9}, same}};
   const std::pair<const char*, std::function<Tensor(const Tensor&)>> activations[] = {
       {"linear", [](const Tensor& x) { return x; }},
       {"relu", [](const Tensor& x) { return relu(x); }},

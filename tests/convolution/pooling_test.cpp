@@ -64,6 +64,8 @@ TEST_CASE("pooling matches plain loops") {
     check_pools({3, 11, 13, 35}, 2, {{}, padding});
     check_pools({4, 19, 18, 16}, 3, {2, padding});
     check_pools({2, 5, 6, 7, 2}, {2, 3, 2}, {{1, 2, 3}, padding});
+    check_pools({2, 4, 45, 3}, 3, {1, padding});
+    check_pools({3, 9, 14, 17}, {6, 7}, {{2, 1}, padding});
     check_pools({1, 2000, 17}, 3, {2, padding});
   }
   check_pools({1, 2, 3, 4}, 9, {1, "same"});

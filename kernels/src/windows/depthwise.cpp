@@ -39,21 +39,52 @@ void for_each_member(const Vec<T> (&values)[pixels], const Body& body) {
   if constexpr (member + 1 < group) for_each_member<group, member + 1>(values, body);
 }
 
+/// Copies rows of weights, repeating each to `length` for the pixels that share a vector, and
+/// transposing each group's square of them unless `transposed_group` is 1.
+template <class T>
+void arrange(T* to, int64_t length, const T* from, int64_t rows, int64_t channels,
+             int64_t transposed_group) {
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t first = 0; first < length; first += channels) {
+      for (int64_t c = 0; c < channels; ++c) {
+        const int64_t swap = (row ^ c) & (transposed_group - 1);
+        *to++ = from[(row ^ swap) * channels + (c ^ swap)];
+      }
+    }
+  }
+}
+
 template <int group, class T>
-void convolve_groups(const Convolve<T>& job, const T* kernel) {
+void convolve_groups(const Convolve<T>& job) {
   using V = Vec<T>;
   const int64_t channels = job.channels;
-  const auto sum = [channels, kernel, out = job.target, source = job.source,
-                    bias = job.bias]<class B>(const B& bundle) {
+  const int64_t length = channels * pixels_per_vector<T>(channels);
+  const int64_t rows = job.windows.taps() * group;
+  const int64_t transposed_group = job.towards == Towards::image ? group : 1;
+  const bool arranges = length > channels || transposed_group > 1;
+  const Scratch<T> arranged(arranges ? (rows + 1) * length : 0);
+  const T* kernel = job.kernel;
+  const T* bias = job.bias;
+  if (arranges) {
+    arrange(arranged.data(), length, kernel, rows, channels, transposed_group);
+    kernel = arranged.data();
+    if (bias != nullptr) {
+      arrange(&arranged[rows * length], length, bias, 1, channels, 1);
+      bias = &arranged[rows * length];
+    }
+  }
+
+  const auto sum = [length, kernel, bias, out = job.target,
+                    source = job.source]<class B>(const B& bundle) {
     const V start = bias != nullptr ? V::load(bias + bundle.channel, bundle.lanes) : V(0);
     V sums[B::pixels];
     V values[B::pixels];
     bundle.for_each_pixel([&](int p) { sums[p] = start; });
     for (const Tap& tap : bundle.stretch) {
-      const T* const weights = kernel + tap.number * group * channels + bundle.channel;
+      const T* const weights = kernel + tap.number * group * length + bundle.channel;
       bundle.gather(values, source, tap);
       for_each_member<group>(values, [&](int member, const V* copies) {
-        const V weight = V::load(weights + member * channels, bundle.lanes);
+        const V weight = V::load(weights + member * length, bundle.lanes);
         bundle.for_each_pixel([&](int p) { sums[p] = fma(copies[p], weight, sums[p]); });
       });
     }
@@ -74,27 +105,39 @@ void differentiate_groups(const KernelGradient<T>& job) {
   const StretchWalk walk(job.windows, Towards::windows, channels);
   const int64_t pieces = lesser(divide_up(walk.parts(), walk.grain()), most_pieces);
 
+  const int64_t rows = job.windows.taps() * group;
+  const int64_t used = channels * pixels_per_vector<T>(channels);
+  // Whole vectors, since a load cannot take its value straight from a partial store.
+  const int64_t length = round_up(used, V::lanes);
+
   sum_of_pieces(job, pieces, 1, pieces * task_products, [&](T* share, int64_t piece, int64_t) {
-    const auto add = [channels, share, image = job.image,
+    const Scratch<T> scratch(rows * length);
+    T* const sums = scratch.data();
+    const auto add = [length, sums, image = job.image,
                       upstream = job.upstream]<class B>(const B& bundle) {
       V factors[B::pixels];
       V values[B::pixels];
       bundle.load(factors, upstream);
       for (const Tap& tap : bundle.stretch) {
-        T* const totals = share + tap.number * group * channels + bundle.channel;
+        T* const totals = sums + tap.number * group * length + bundle.channel;
         bundle.gather(values, image, tap);
         for_each_member<group>(values, [&](int member, const V* copies) {
-          V sum = copies[0] * factors[0];
-          bundle.for_each_pixel(
-              [&](int p) { sum = p > 0 ? fma(copies[p], factors[p], sum) : sum; });
-          T* const total = totals + member * channels;
-          (V::load(total, bundle.lanes) + sum).store(total, bundle.lanes);
+          V sum = 0;
+          bundle.for_each_pixel([&](int p) { sum = fma(copies[p], factors[p], sum); });
+          T* const total = totals + member * length;
+          (V::load(total) + sum).store(total);
         });
       }
     };
-    __builtin_memset(share, 0, job.windows.taps() * group * channels * sizeof(T));
+    __builtin_memset(sums, 0, rows * length * sizeof(T));
     walk.walk(walk.parts() * piece / pieces, walk.parts() * (piece + 1) / pieces,
               [&](const Stretch& stretch) { for_each_bundle<T>(stretch, channels, add); });
+    for (int64_t row = 0; row < rows; ++row) {
+      T* const to = share + row * channels;
+      const T* const from = sums + row * length;
+      __builtin_memcpy(to, from, channels * sizeof(T));
+      for (int64_t i = channels; i < used; ++i) to[i % channels] += from[i];
+    }
   });
 }
 
@@ -109,19 +152,8 @@ bool depthwise::suits(const Convolution& convolution) {
 
 template <class T>
 void depthwise::convolve(const Convolve<T>& job) {
-  with_group_size<T>(job, [&]<int group>(std::integral_constant<int, group>) {
-    if (group == 1 || job.towards == Towards::windows)
-      return convolve_groups<group>(job, job.kernel);
-    const int64_t channels = job.channels;
-    const Scratch<T> transposed(job.windows.taps() * group * channels);
-    for (int64_t row = 0; row < job.windows.taps() * group; ++row) {
-      for (int64_t c = 0; c < channels; ++c) {
-        transposed[row * channels + c] =
-            job.kernel[(row - row % group + c % group) * channels + c - c % group + row % group];
-      }
-    }
-    convolve_groups<group>(job, transposed.data());
-  });
+  with_group_size<T>(
+      job, [&]<int group>(std::integral_constant<int, group>) { convolve_groups<group>(job); });
 }
 
 template <class T>

@@ -32,14 +32,40 @@ void sum_windows(const SumWindows<T>& job) {
   });
 }
 
+/// Sends each window's gradient to its chosen pixel, an element at a time. That is quicker than
+/// having each pixel look at all its windows only when the windows are large.
+template <class T>
+void scatter_to_chosen(const SumWindows<T>& job) {
+  const int64_t channels = job.channels;
+  const int64_t image_size = job.windows.pixels() / job.windows.batch * channels;
+  const StretchWalk walk(job.windows, Towards::windows, channels);
+  const int64_t parts_each = walk.parts() / job.windows.batch;
+  parallel_for(job.windows.batch, grain_for(image_size), [&](int64_t begin, int64_t end) {
+    const Scratch<int64_t> offsets(job.windows.taps());
+    __builtin_memset(job.target + begin * image_size, 0, (end - begin) * image_size * sizeof(T));
+    walk.walk(begin * parts_each, end * parts_each, [&](const Stretch& stretch) {
+      for (const Tap& tap : stretch) offsets[tap.number] = tap.offset;
+      for (int64_t pixel = 0; pixel < stretch.pixels; ++pixel) {
+        const int64_t window = stretch.target + pixel * channels;
+        T* const first = job.target + pixel * stretch.source_step;
+        for (int64_t c = 0; c < channels; ++c) {
+          first[offsets[static_cast<int64_t>(job.chosen[window + c])] + c] +=
+              job.scale * job.source[window + c];
+        }
+      }
+    });
+  });
+}
+
 }  // namespace
 
 template <class T>
 template <Isa>
 void SumWindows<T>::run() const {
   if (chosen == nullptr) return sum_windows<Taps::all>(*this);
-  if (towards == Towards::image) return sum_windows<Taps::chosen_by_source>(*this);
-  sum_windows<Taps::chosen_by_target>(*this);
+  if (towards == Towards::windows) return sum_windows<Taps::chosen_by_target>(*this);
+  if (windows.taps() > greater_of(2 * Vec<T>::lanes, 9)) return scatter_to_chosen(*this);
+  sum_windows<Taps::chosen_by_source>(*this);
 }
 
 template <class T>

@@ -97,11 +97,12 @@ void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
         for (int64_t tz = 0; tz < z.count; ++tz) {
           for (int64_t ty = 0; ty < y.count; ++ty) {
             const int64_t source_line = (first_plane + z.source(tz)) * down.sources + y.source(ty);
+            const bool line_leads = p == 0 && tz + 1 == z.count && ty + down[0].step >= y.count;
             for (int64_t tx = 0; tx < x.count; ++tx) {
-              *tap++ = {(source_line * across.sources + x.source(tx)) * channels_,
-                        gathering_.tap_number(z.tap(tz), y.tap(ty), x.tap(tx)),
-                        tz + 1 == z.count && ty + down[0].step >= y.count &&
-                            tx + phase.step >= x.count && p == 0};
+              *tap++ = {.offset = (source_line * across.sources + x.source(tx)) * channels_,
+                        .number = gathering_.tap_number(z.tap(tz), y.tap(ty), x.tap(tx)),
+                        .leads = line_leads && tx + phase.step >= x.count,
+                        .slides = tx > 0 && phase.spacing == phase.step};
             }
           }
         }

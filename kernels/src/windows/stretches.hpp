@@ -14,6 +14,8 @@ struct Tap {
   int64_t number;
   /// Whether it is among those that meet a source before any other tap does.
   bool leads;
+  /// Whether it gives each pixel what the tap before gave the next pixel.
+  bool slides;
 };
 
 /// Evenly spaced target pixels. Offsets and steps count elements.
@@ -42,6 +44,7 @@ struct Bundle {
   int64_t first_pixel;
   int64_t channel;
   int64_t lanes;
+  bool may_slide;
 
   template <class Body>
   void for_each_pixel(const Body& body) const {
@@ -49,10 +52,18 @@ struct Bundle {
     for (int pixel = 0; pixel < pixels; ++pixel) body(pixel);
   }
 
-  /// Reads what `tap` gives each pixel from an array laid out as the source.
+  /// Reads what `tap` gives each pixel from an array laid out as the source. `values` must still
+  /// hold what the tap before gave.
   void gather(V (&values)[pixels], const T* source, const Tap& tap) const {
     const T* const first = source + first_pixel * stretch.source_step + channel + tap.offset;
-    for_each_pixel([&](int p) { values[p] = V::load(first + p * stretch.source_step, lanes); });
+    if (pixels > 1 && tap.slides && may_slide) {
+      for_each_pixel([&](int p) {
+        values[p] =
+            p + 1 < pixels ? values[p + 1] : V::load(first + p * stretch.source_step, lanes);
+      });
+    } else {
+      for_each_pixel([&](int p) { values[p] = V::load(first + p * stretch.source_step, lanes); });
+    }
     if (tap.leads) prefetch(first + stretch.source_ahead, stretch.source_step);
   }
   /// Reads and writes each pixel's own place in an array laid out as the target.
@@ -79,24 +90,46 @@ struct Bundle {
   }
 };
 
-/// Calls `body(bundle)` for bundles that cover the stretch. Both come as copies, which no store can
-/// change, so that their members stay in registers.
+/// How many pixels of a few channels may share a vector. `channel` and `lanes` in a bundle then run
+/// over all their channels, one pixel after another.
+template <class T>
+int64_t pixels_per_vector(int64_t channels) {
+  return 2 * channels <= Vec<T>::lanes ? Vec<T>::lanes / channels : 1;
+}
+
+/// The stretch and the body come as copies, which no store can change, so they stay in registers.
 template <class T, class Body>
-[[gnu::noinline, gnu::flatten]] void for_each_bundle(const Stretch stretch, int64_t channels,
-                                                     const Body body) {
-  int64_t pixel = 0;
+[[gnu::noinline, gnu::flatten]] void take_bundles(const Stretch stretch, int64_t pixel,
+                                                  int64_t channels, bool may_slide,
+                                                  const Body body) {
   const auto take = [&]<int pixels>(std::integral_constant<int, pixels>)
       __attribute__((always_inline)) {
     for (; pixel + pixels <= stretch.pixels; pixel += pixels) {
       for_each_vector<T>(
           channels, [&](int64_t channel, int64_t lanes) __attribute__((always_inline)) {
-            body(Bundle<T, pixels>{stretch, pixel, channel, lanes});
+            body(Bundle<T, pixels>{stretch, pixel, channel, lanes, may_slide});
           });
     }
   };
   take(std::integral_constant<int, 6>());
   take(std::integral_constant<int, 2>());
   take(std::integral_constant<int, 1>());
+}
+
+/// Calls `body(bundle)` for bundles that cover the stretch.
+template <class T, class Body>
+void for_each_bundle(const Stretch& stretch, int64_t channels, const Body& body) {
+  const bool is_dense = stretch.source_step == channels && stretch.target_step == channels;
+  const int64_t together = is_dense && stretch.pixels > 1 ? pixels_per_vector<T>(channels) : 1;
+  int64_t done = 0;
+  if (together > 1) {
+    Stretch wide = stretch;
+    wide.pixels /= together;
+    wide.source_step = wide.target_step = together * channels;
+    take_bundles<T>(wide, 0, together * channels, false, body);
+    done = wide.pixels * together;
+  }
+  if (done < stretch.pixels) take_bundles<T>(stretch, done, channels, true, body);
 }
 
 class StretchWalk {

@@ -40,15 +40,16 @@ template <int side>
   const int64_t step = planes.step;
   tiles.for_each<side>(images, unwanted, [&](int64_t tile, const auto& pixels) {
     const float* const row = planes.at(0, tile);
-    for_each_vector<float>(images.columns, [&](int64_t i, int64_t n) {
-      const V offset = bias != nullptr ? V::load(bias + i, n) : V(0);
-      transform_square<patch_side, side>(
-          [](const Points& line) { return gather<side>(line); },
-          [&](int y, int x) { return V::load(row + (x * patch_side + y) * step + i); },
-          [&](int y, int x, V value) {
-            larger_or_second(floor, value + offset).store(pixels[y][x] + i, n);
-          });
-    });
+    for_each_vector<float>(
+        images.columns, [&](int64_t i, int64_t n) __attribute__((always_inline)) {
+          const V offset = bias != nullptr ? V::load(bias + i, n) : V(0);
+          transform_square<patch_side, side>(
+              [](const Points& line) { return gather<side>(line); },
+              [&](int y, int x) { return V::load(row + (x * patch_side + y) * step + i); },
+              [&](int y, int x, V value) {
+                larger_or_second(floor, value + offset).store(pixels[y][x] + i, n);
+              });
+        });
     if (activation == Activation::linear || activation == Activation::relu) return;
     for (const auto& line : pixels) {
       for (float* pixel : line) activate(activation, pixel, 0, 1, images.columns);
