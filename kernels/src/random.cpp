@@ -1,5 +1,4 @@
 #include <limits>
-#include <reel/internal/philox.hpp>
 #include <reel/kernels/random.hpp>
 
 #include "math.hpp"
@@ -11,13 +10,52 @@ namespace {
 constexpr int blocks_per_run = 64;
 constexpr int words_per_run = 4 * blocks_per_run;
 
-/// The blocks' first words come first, then their second, so that the loop needs no shuffles.
-[[gnu::noinline]] void fill_run(uint32_t* __restrict words, uint64_t seed, int64_t run) {
-  const uint64_t first = run * blocks_per_run;
-  for (int i = 0; i < blocks_per_run; ++i) {
-    const RandomWords block = philox(seed, 0, first + i);
+/// One 32-bit word in the low half of each lane, where the widening multiply reads it.
+using Words [[gnu::vector_size(sizeof(Vec<double>))]] = uint64_t;
+using PackedWords [[gnu::vector_size(sizeof(Words) / 2)]] = uint32_t;
+
+[[gnu::always_inline]] inline Words wide_product(Words words, uint32_t factor) {
+  const Words factors = Words{} + factor;
+#if defined(__AVX512F__)
+  return Words(_mm512_mul_epu32(__m512i(words), __m512i(factors)));
+#elif defined(__AVX2__)
+  return Words(_mm256_mul_epu32(__m256i(words), __m256i(factors)));
+#elif defined(__x86_64__)
+  return Words(_mm_mul_epu32(__m128i(words), __m128i(factors)));
+#else
+  return (words & 0xFFFFFFFF) * factors;
+#endif
+}
+
+/// `philox` of stream 0, for one block in each lane; compilers vectorise the plain one poorly. The
+/// blocks' first words come first, then their second, so that no shuffle is needed.
+[[gnu::noinline]] void fill_run(uint32_t* words, uint64_t seed, int64_t run) {
+  constexpr int lanes = Vec<double>::lanes;
+  constexpr int chains = 2;
+  Words index;
+  for (int lane = 0; lane < lanes; ++lane) index[lane] = run * blocks_per_run + lane;
+  for (int block = 0; block < blocks_per_run; block += chains * lanes, index += chains * lanes) {
+    Words states[chains][4] = {{index, index >> 32}, {index + lanes, index >> 32}};
     REEL_UNROLL
-    for (int word = 0; word < 4; ++word) words[word * blocks_per_run + i] = block.word[word];
+    for (uint32_t round = 0; round < 10; ++round) {
+      const uint32_t low_key = static_cast<uint32_t>(seed) + round * 0x9E3779B9;
+      const uint32_t high_key = static_cast<uint32_t>(seed >> 32) + round * 0xBB67AE85;
+      REEL_UNROLL
+      for (Words* state : states) {
+        const Words from_first = wide_product(state[0], 0xD2511F53);
+        const Words from_third = wide_product(state[2], 0xCD9E8D57);
+        state[0] = (from_third >> 32) ^ state[1] ^ low_key;
+        state[1] = from_third;
+        state[2] = (from_first >> 32) ^ state[3] ^ high_key;
+        state[3] = from_first;
+      }
+    }
+    REEL_UNROLL
+    for (int i = 0; i < 4 * chains; ++i) {
+      const auto packed = __builtin_convertvector(states[i / 4][i % 4], PackedWords);
+      __builtin_memcpy(words + i % 4 * blocks_per_run + block + i / 4 * lanes, &packed,
+                       sizeof(packed));
+    }
   }
 }
 
@@ -84,16 +122,17 @@ void RandomNormal<T>::run() const {
 template <class T>
 template <Isa>
 void RandomDrop<T>::run() const {
-  const auto threshold = static_cast<uint32_t>(rate * 0x1p32);
-  const auto scale = static_cast<T>(1 / (1 - rate));
-  for_each_random_run<uint32_t>(count, seed, [&](const uint32_t* bits, int64_t start, int64_t n) {
-    const T* from = in + start;
-    T* to = out + start;
-    for (int64_t i = 0; i < n; ++i) {
-      const T kept = from[i] * scale;
-      to[i] = bits[i] < threshold ? 0 : kept;
-    }
-  });
+  for_each_random_run<uint32_t>(
+      count, seed, [this](const uint32_t* bits, int64_t start, int64_t length) {
+        const auto threshold = static_cast<uint32_t>(rate * 0x1p32);
+        const Vec<T> factor = 1 / (1 - rate);
+        alignas(64) T flags[words_per_run];
+        for (int i = 0; i < words_per_run; ++i) flags[i] = bits[i] < threshold ? 0 : 1;
+        for_each_vector<T>(length, [&, from = in + start, to = out + start](int64_t i, int64_t n) {
+          where(Vec<T>::load(flags + i) > 0, Vec<T>::load(from + i, n) * factor, 0)
+              .store(to + i, n);
+        });
+      });
 }
 
 REEL_INSTANTIATE(RandomBits)

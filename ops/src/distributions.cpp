@@ -95,7 +95,11 @@ Tensor uniform(const Shape& shape, const UniformOptions& options) {
       fail<ValueError>("[{}, {}) is not a finite range of {}", options.minval, options.maxval,
                        options.dtype);
     }
-    const double ceiling = std::max(largest_below(options.maxval, options.dtype), options.minval);
+    const double ceiling =
+        width > 0 ? largest_below(options.maxval, options.dtype) : options.minval;
+    if (ceiling < options.minval) {
+      fail<ValueError>("[{}, {}) holds no {}", options.minval, options.maxval, options.dtype);
+    }
     Tensor values = Tensor::uninitialized(shape, compute_dtype(options.dtype));
     with_float_type(options.dtype, [&]<class T>() {
       launch(kernels::RandomUniform<T>{values.mutable_data<T>(), values.size(), seed,

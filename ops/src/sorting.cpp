@@ -91,6 +91,26 @@ const Entry* first_in_order(Entry* entries, int64_t count, int64_t wanted) {
   return entries;
 }
 
+/// The most elements that `few_largest` finds faster than sorting does.
+constexpr int64_t few = 16;
+
+/// Keeps the `wanted` largest values seen so far in order, and passes over others in one
+/// comparison.
+template <class T>
+void few_largest(int64_t* positions, int64_t wanted, const T* values, int64_t length) {
+  const auto exceeds = [](T a, T b) { return !(a <= b) && !std::isnan(b); };
+  T least = values[0];
+  for (int64_t i = 0; i < length; ++i) {
+    if (i >= wanted && !exceeds(values[i], least)) continue;
+    int64_t place = std::min(i, wanted - 1);
+    for (; place > 0 && exceeds(values[i], values[positions[place - 1]]); --place) {
+      positions[place] = positions[place - 1];
+    }
+    positions[place] = i;
+    least = values[positions[std::min(i, wanted - 1)]];
+  }
+}
+
 /// The positions of the first `count` elements along the last axis, in rising or falling order.
 struct Ranking {
   static constexpr std::string_view name = "ranking";
@@ -115,6 +135,12 @@ struct Ranking {
   void rank_rows(int64_t* positions, const T* values, int64_t rows, int64_t length) const {
     const uint64_t inversion = falling ? ~uint64_t{0} : 0;
     parallel_for(rows, kernels::grain_for(8 * length), [&](int64_t begin, int64_t end) {
+      if (falling && count <= few) {
+        for (int64_t row = begin; row < end; ++row) {
+          few_largest(positions + row * count, count, values + row * length, length);
+        }
+        return;
+      }
       const pool::Scratch<Entry> entries(2 * length);
       for (int64_t row = begin; row < end; ++row) {
         for (int64_t i = 0; i < length; ++i) {

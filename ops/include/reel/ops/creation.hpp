@@ -55,21 +55,23 @@ Tensor tensor(const std::vector<bool>& values);
 /// A tensor over the caller's elements, without a copy. reel never writes to them; the caller keeps
 /// them alive and unchanged while a tensor or tape holds them, or passes an `owner` that does.
 template <ElementRange Range>
-Tensor wrap(const Range& values, const Shape& shape, std::shared_ptr<const void> owner = nullptr) {
-  return detail::wrap_elements(values.data(), values.size(), dtype_of_range<Range>, shape,
-                               std::move(owner));
+Tensor wrap(const Range& values, const Shape& shape,
+            const std::shared_ptr<const void>& owner = nullptr) {
+  return detail::wrap_elements(values.data(), values.size(), dtype_of_range<Range>, shape, owner);
 }
 /// A temporary vector would be gone before the tensor is read.
 template <class T>
-Tensor wrap(std::vector<T>&&, const Shape&, std::shared_ptr<const void> = nullptr) = delete;
+Tensor wrap(std::vector<T>&&, const Shape&, const std::shared_ptr<const void>& = nullptr) = delete;
 
 Tensor zeros(const Shape& shape, DType dtype = DType::float32);
 Tensor ones(const Shape& shape, DType dtype = DType::float32);
 Tensor full(const Shape& shape, Scalar fill_value, DType dtype = DType::float32);
 
-/// With the shape of `x` and, by default, its dtype. No gradient flows to `x`.
+/// Zeros with the shape of `x` and, by default, its dtype. No gradient flows to `x`.
 Tensor zeros_like(const Tensor& x, std::optional<DType> dtype = {});
+/// Ones with the shape of `x` and, by default, its dtype.
 Tensor ones_like(const Tensor& x, std::optional<DType> dtype = {});
+/// `fill_value` with the shape of `x` and, by default, its dtype.
 Tensor full_like(const Tensor& x, Scalar fill_value, std::optional<DType> dtype = {});
 
 /// start, start + step, … up to but not including `stop`. By default int32 if all three are
