@@ -5,6 +5,7 @@ project(reel VERSION 0.1.0 LANGUAGES CXX
 option(REEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_SAMPLES "Build the sample trainers" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(REEL_BUILD_MPI "Build reel::mpi, where MPI is found" ON)
 option(REEL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -15,6 +16,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(GNUInstallDirs)
 include(cmake/modules.cmake)
+include(cmake/components.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -48,6 +50,9 @@ endforeach()
 
 include(cmake/install.cmake)
 
+if(REEL_BUILD_MPI)
+  add_subdirectory(distributed)
+endif()
 if(REEL_BUILD_SAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/samples/CMakeLists.txt)
   add_subdirectory(samples)
 endif()

@@ -82,11 +82,21 @@ inline double median_microseconds(const Step& step, double run_length) {
   return runs[runs.size() / 2];
 }
 
-/// Runs `[--threads N] [--quick] WORKLOAD...`, printing each workload and its median microseconds.
-inline int run(int argc, char** argv, std::initializer_list<Kinds> groups,
-               void (*set_threads)(int)) {
-  Kinds kinds;
-  for (const Kinds& group : groups) kinds.insert(group.begin(), group.end());
+/// Sets up a workload such as "mlp:32,16,4".
+inline Step make_step(const Kinds& kinds, const std::string& workload) {
+  const size_t colon = workload.find(':');
+  const auto kind = kinds.find(workload.substr(0, colon));
+  if (colon == std::string::npos || kind == kinds.end()) {
+    std::string names;
+    for (const auto& [name, make] : kinds) names += ' ' + name;
+    throw std::invalid_argument("a workload is kind:sizes, and the kinds are" + names);
+  }
+  return kind->second(Arguments(workload.substr(colon + 1)));
+}
+
+/// Reads `[--threads N] [--quick] WORKLOAD...`, and calls `measure(workload, run_length)` for each.
+template <class Measure>
+int for_each_workload(int argc, char** argv, void (*set_threads)(int), const Measure& measure) {
   double run_length = 40'000;
   for (int i = 1; i < argc; ++i) {
     const std::string workload = argv[i];
@@ -99,23 +109,26 @@ inline int run(int argc, char** argv, std::initializer_list<Kinds> groups,
         set_threads(static_cast<int>(Arguments(++i < argc ? argv[i] : "")[0]));
         continue;
       }
-      const size_t colon = workload.find(':');
-      const auto kind = kinds.find(workload.substr(0, colon));
-      if (colon == std::string::npos || kind == kinds.end()) {
-        std::string names;
-        for (const auto& [name, make] : kinds) names += ' ' + name;
-        throw std::invalid_argument("a workload is kind:sizes, and the kinds are" + names);
-      }
-      const double time =
-          median_microseconds(kind->second(Arguments(workload.substr(colon + 1))), run_length);
-      std::printf("%s %.3f\n", workload.c_str(), time);
-      std::fflush(stdout);
+      measure(workload, run_length);
     } catch (const std::exception& error) {
       std::fprintf(stderr, "%s: %s\n", workload.c_str(), error.what());
       return 1;
     }
   }
   return 0;
+}
+
+/// Prints each workload on the command line and its median microseconds.
+inline int run(int argc, char** argv, std::initializer_list<Kinds> groups,
+               void (*set_threads)(int)) {
+  Kinds kinds;
+  for (const Kinds& group : groups) kinds.insert(group.begin(), group.end());
+  return for_each_workload(
+      argc, argv, set_threads, [&](const std::string& workload, double run_length) {
+        const double time = median_microseconds(make_step(kinds, workload), run_length);
+        std::printf("%s %.3f\n", workload.c_str(), time);
+        std::fflush(stdout);
+      });
 }
 
 }  // namespace bench

@@ -2,6 +2,7 @@
 #include <reel/reel.hpp>
 
 #include "harness.hpp"
+#include "training.hpp"
 
 namespace bench {
 
@@ -15,7 +16,8 @@ constexpr int64_t classes = 10;
 /// Compiles `model` as a classifier, and gives random labels for `x`.
 Tensor prepare(const Model& model, const Tensor& x) {
   model.compile({.optimizer = optimizers::Adam(),
-                 .loss = losses::SparseCategoricalCrossentropy({.from_logits = true})});
+                 .loss = losses::SparseCategoricalCrossentropy({.from_logits = true}),
+                 .strategy = training_strategy});
   return argmax(random::normal(model(x).shape()), -1);
 }
 

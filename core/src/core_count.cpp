@@ -1,11 +1,10 @@
-#include "core_count.hpp"
-
 #include <sched.h>
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <reel/internal/core_count.hpp>
 #include <string>
 #include <thread>
 
@@ -29,7 +28,9 @@ double quota_in_cores(std::istream& quota_source, std::istream& period_source) {
   return limited ? quota / period : HUGE_VAL;
 }
 
-/// The tightest quota of this process's control group and its ancestors, in either cgroup version.
+}  // namespace
+
+// Either version of control groups may be in use.
 double cores_in_quota() {
   const std::filesystem::path root = "/sys/fs/cgroup";
   std::ifstream old_quota(root / "cpu/cpu.cfs_quota_us");
@@ -47,8 +48,6 @@ double cores_in_quota() {
   }
   return cores;
 }
-
-}  // namespace
 
 int usable_cores() {
   const double cores = std::min<double>(cores_in_affinity_mask(), std::ceil(cores_in_quota()));

@@ -11,11 +11,10 @@
 #include <exception>
 #include <memory>
 #include <reel/core/threads.hpp>
+#include <reel/internal/core_count.hpp>
 #include <reel/internal/fail.hpp>
 #include <thread>
 #include <vector>
-
-#include "core_count.hpp"
 
 namespace reel {
 

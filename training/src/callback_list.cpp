@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <reel/internal/fail.hpp>
 
+#include "model_state.hpp"
+
 namespace reel {
 
 namespace detail {
@@ -20,6 +22,8 @@ CallbackList::CallbackList(const std::vector<Callback>& callbacks, const Model& 
     hooks_.push_back(callback.hooks_);
     follows_batches_ |= callback.follows_batches_;
   }
+  // Logs take all the ranks to merge, even if only one has a callback that reads them.
+  follows_batches_ = ModelState::of(model).replicas().any(follows_batches_);
   for (const auto& each : hooks_) each->owner_ = this;
 }
 

@@ -49,7 +49,7 @@ TensorGroup predict_batches(const Model& model, const Dataset& all, const Predic
   ModelState& state = ModelState::of(model);
   const Dataset batches = detail::limited(all, "steps", options.steps);
   const NoRecording no_recording;
-  detail::ProgressBar bar(options.verbose, "Predict", batches.size());
+  detail::ProgressBar bar(state.is_chief() ? options.verbose : 0, "Predict", batches.size());
 
   std::unique_lock building(state.building);
   if (model.built()) building.unlock();

@@ -117,7 +117,7 @@ bool Feed::fetch() {
     if (!current_) return false;
     samples_ = current_->size();
   } while (samples_ == 0);
-  if (trainer_.strategy() != nullptr) current_ = trainer_.share_of(*current_);
+  if (trainer_.strategy() != nullptr) current_ = trainer_.replicas().share_of(*current_);
   return true;
 }
 

@@ -106,7 +106,7 @@ void Fit::prepare() {
   if (validation_ && !options_.validation_data.dataset && !trainer_.has_own_step(Phase::test)) {
     Feed feed(validation_data, *validation_, trainer_, Feed::Position());
     with_context(validation_data, [&] { trainer_.rehearse(Phase::test, *feed.peek()); });
-  } else if (validation_ && validation_->size() == 0) {
+  } else if (validation_ && trainer_.replicas().any(validation_->size() == 0)) {
     Feed(validation_data, *validation_, trainer_, Feed::Position()).peek();
   }
   trainer_.synchronize();
@@ -165,9 +165,7 @@ void Fit::run_steps() {
 
 /// A request on any rank stops them all.
 bool Fit::should_stop() const {
-  const bool requested = state_.stop_training.load(std::memory_order_relaxed);
-  if (trainer_.strategy() == nullptr) return requested;
-  return trainer_.sum_over_ranks(requested ? 1 : 0) > 0;
+  return trainer_.replicas().any(state_.stop_training.load(std::memory_order_relaxed));
 }
 
 bool Fit::epoch_goes_on() {

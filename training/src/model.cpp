@@ -26,7 +26,7 @@ Logs run_alone(detail::Trainer& trainer, Phase phase, Batch batch,
                const ClassWeights& class_weight) {
   if (batch.size() == 0) fail<ValueError>("the batch is empty; it must hold at least one sample");
   if (!class_weight.empty()) batch = detail::weighted_by_class(batch, class_weight);
-  if (trainer.strategy() != nullptr) batch = trainer.share_of(batch);
+  if (trainer.strategy() != nullptr) batch = trainer.replicas().share_of(batch);
   trainer.run(phase, batch, /*alone=*/true);
   return trainer.logs();
 }

@@ -17,6 +17,7 @@ struct ModelState {
 
   explicit ModelState(const Layer& layer) : inputs(layer) {}
 
+  Replicas replicas() const { return trainer ? trainer->replicas() : Replicas(); }
   bool is_chief() const { return !trainer || trainer->is_chief(); }
 
   InputOrder inputs;

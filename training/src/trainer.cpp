@@ -1,9 +1,7 @@
 #include "trainer.hpp"
 
-#include <reel/autograd/custom.hpp>
 #include <reel/core/no_recording.hpp>
 #include <reel/layers/models.hpp>
-#include <reel/ops.hpp>
 
 #include "names.hpp"
 
@@ -65,20 +63,14 @@ void collect_statistics(const Layer& layer, Variables& statistics) {
   for (const Sublayer& within : layer.sublayers()) collect_statistics(within.layer, statistics);
 }
 
-/// Each replica's result feeds every replica's loss, so the gradient is a sum over them too.
-SumAcrossReplicas differentiable_sum(const std::shared_ptr<Strategy>& strategy) {
-  return [strategy](const Tensor& part) {
-    const auto sum = [strategy](const Tensor& x) { return strategy->sum({stop_gradient(x)})[0]; };
-    return custom_gradient(sum(part), part, sum);
-  };
-}
-
 }  // namespace
 
 Trainer::Trainer(const InputOrder& inputs, CompileOptions options)
-    : inputs_(inputs), options_(std::move(options)), tracked_(options_.step_metrics) {
+    : inputs_(inputs),
+      options_(std::move(options)),
+      replicas_(options_.strategy),
+      tracked_(options_.step_metrics) {
   if (!options_.optimizer.defined()) fail<ValueError>("the optimizer is undefined");
-  if (options_.strategy) sum_across_replicas_ = differentiable_sum(options_.strategy);
   // A functional model's outputs are known already, so a wrong name need not wait for data.
   if (const size_t outputs = output_names(model()).size(); outputs > 0) make_heads(outputs);
 }
@@ -101,7 +93,7 @@ Trainer::Heads Trainer::make_heads(size_t outputs) const {
     has_metrics |= !plain[i].empty() || !weighted[i].empty();
   }
   const CompiledLoss loss(std::move(loss_outputs));
-  if (options_.strategy) loss.distribute([this](double part) { return sum_over_ranks(part); });
+  replicas_.distribute(loss);
   return {std::move(names), loss, CompiledMetrics(std::move(metric_outputs)), has_loss,
           has_metrics};
 }
@@ -110,7 +102,7 @@ ContextOptions Trainer::context_options(Phase phase) const {
   return {.training = phase == Phase::train,
           .defer_updates = true,
           .keep_logits = true,
-          .sum_across_replicas = options_.strategy ? &sum_across_replicas_ : nullptr};
+          .sum_across_replicas = replicas_.sum_across_replicas()};
 }
 
 void Trainer::run(Phase phase, const Batch& batch, bool alone) {
@@ -141,7 +133,7 @@ void Trainer::run(Phase phase, const Batch& batch, bool alone) {
     throw;
   }
   if (!metrics_to_resume_.empty()) tracked_.merge_state(std::exchange(metrics_to_resume_, {}));
-  if (options_.strategy && phase == Phase::train) broadcast(statistics_);
+  if (phase == Phase::train) replicas_.broadcast(statistics_);
 }
 
 void Trainer::resume_metrics(std::vector<double> state) {
@@ -189,7 +181,7 @@ Tensor Trainer::score(const Heads& heads, const CallContext& context, const Batc
 
   refresh_weights();
   Tensors penalties = has_penalties_ ? model().regularization_losses() : Tensors();
-  add_layer_losses(context, batch, penalties);
+  penalties.insert(penalties.end(), context.losses().begin(), context.losses().end());
   if (!heads.has_loss && penalties.empty()) {
     fail<ValueError>("the model has no loss: give `loss` to compile, or call add_loss in a layer");
   }
@@ -198,32 +190,11 @@ Tensor Trainer::score(const Heads& heads, const CallContext& context, const Batc
   return loss;
 }
 
-void Trainer::add_layer_losses(const CallContext& context, const Batch& batch,
-                               Tensors& penalties) const {
-  const std::span<const Tensor> losses = context.losses();
-  if (losses.empty()) return;
-  if (!options_.strategy) {
-    penalties.insert(penalties.end(), losses.begin(), losses.end());
-    return;
-  }
-  // Each is a mean over this rank's samples, but CompiledLoss takes it to be the same on all ranks.
-  const auto samples = static_cast<double>(batch.size());
-  const double total = sum_over_ranks(samples);
-  for (const Tensor& loss : losses) {
-    penalties.push_back(sum_across_replicas_(samples > 0 ? loss * (samples / total)
-                                                         : where(tensor(false), loss, 0)));
-  }
-}
-
 void Trainer::apply_gradients(GradientTape& tape, const Tensor& loss) {
   refresh_weights();
   if (trainable_.empty()) return;
   const Tensor scaled = options_.optimizer.scale_loss(loss);
-  options_.optimizer.apply(
-      options_.strategy
-          ? strategy()->gradient(tape, scaled, trainable_)
-          : tape.gradient(scaled, trainable_, {.unconnected_gradients = Unconnected::zero}),
-      trainable_);
+  options_.optimizer.apply(replicas_.gradient(tape, scaled, trainable_), trainable_);
 }
 
 void Trainer::refresh_weights() {
@@ -237,34 +208,17 @@ void Trainer::refresh_weights() {
   revision_ = revision;
 }
 
-void Trainer::broadcast(const Variables& variables) const {
-  if (variables.empty()) return;
-  Tensors values;
-  for (const Variable& variable : variables) values.push_back(variable.constant());
-  values = strategy()->broadcast(values);
-  for (size_t i = 0; i < variables.size(); ++i) variables[i].assign(values[i]);
-}
-
 void Trainer::synchronize() {
   if (!options_.strategy) return;
   if (!model().built())
     fail("a model with a step of your own must be built before a Strategy trains it");
-  broadcast(model().weights());
-  options_.optimizer.set_state(strategy()->broadcast(options_.optimizer.state()));
-  if (!synchronized_) model().reseed(strategy()->rank());
+  if (synchronized_) {
+    replicas_.broadcast(model().weights());
+  } else {
+    replicas_.synchronize(model());
+  }
+  replicas_.broadcast(options_.optimizer);
   synchronized_ = true;
-}
-
-double Trainer::sum_over_ranks(double part) const {
-  return strategy()->sum({tensor(part, DType::float64)})[0].item<double>();
-}
-
-Batch Trainer::share_of(const Batch& batch) const {
-  // Rounding up gives rank 0, whose moving statistics the others take, a sample of every batch.
-  const auto start = [count = batch.size(), ranks = strategy()->size()](int rank) {
-    return (count * rank + ranks - 1) / ranks;
-  };
-  return batch.slice(start(strategy()->rank()), start(strategy()->rank() + 1));
 }
 
 }  // namespace detail

@@ -3,6 +3,7 @@
 #include <reel/metrics/compiled_loss.hpp>
 #include <reel/metrics/compiled_metrics.hpp>
 #include <reel/training/compile.hpp>
+#include <reel/training/replicas.hpp>
 
 #include "matching.hpp"
 #include "tracked_metrics.hpp"
@@ -21,7 +22,8 @@ class Trainer {
   const Layer& model() const { return inputs_.model(); }
   const CompileOptions& options() const { return options_; }
   Strategy* strategy() const { return options_.strategy.get(); }
-  bool is_chief() const { return strategy() == nullptr || strategy()->rank() == 0; }
+  const Replicas& replicas() const { return replicas_; }
+  bool is_chief() const { return replicas_.is_chief(); }
   const TrackedMetrics& metrics() const { return tracked_; }
   /// The running logs, over all ranks.
   Logs logs() const {
@@ -42,9 +44,8 @@ class Trainer {
   void resume_metrics(std::vector<double> state);
   /// Under a Strategy, gives all ranks the weights and the optimizer state of rank 0.
   void synchronize();
-  double sum_over_ranks(double part) const;
-  /// This rank's part of a batch that all ranks hold.
-  Batch share_of(const Batch& batch) const;
+  /// Has the next step do that again.
+  void mark_unsynchronized() { synchronized_ = false; }
 
   // What a Step offers.
   TensorPack forward(const TensorGroup& x) const { return inputs_.call(x); }
@@ -68,14 +69,12 @@ class Trainer {
   Heads make_heads(size_t outputs) const;
   Tensor score(const Heads& heads, const CallContext& context, const Batch& batch,
                const TensorPack& y_pred);
-  void add_layer_losses(const CallContext& context, const Batch& batch, Tensors& penalties) const;
   void unbind();
   void refresh_weights();
-  void broadcast(const Variables& variables) const;
 
   const InputOrder& inputs_;
   CompileOptions options_;
-  SumAcrossReplicas sum_across_replicas_;
+  Replicas replicas_;
   std::optional<Heads> heads_;
   TrackedMetrics tracked_;
   std::vector<double> metrics_before_step_;

@@ -18,11 +18,13 @@ using detail::Fit;
 
 /// What must not change between a run and its resumption.
 Config setup_of(Fit& fit) {
-  const Strategy* strategy = fit.trainer().strategy();
-  return Config::object(
-      {{"batches in a pass", Codec<std::optional<int64_t>>::encode(fit.feed().size())},
-       {"callbacks", fit.callbacks().hooks().size()},
-       {"ranks", strategy != nullptr ? strategy->size() : 1}});
+  const Replicas& replicas = fit.trainer().replicas();
+  // Shards may differ in length, so rank 0's stands for them all. -1 carries an unknown length.
+  const double length = replicas.sum(replicas.is_chief() ? fit.feed().size().value_or(-1) : 0);
+  const auto batches = length >= 0 ? std::optional<int64_t>(length) : std::nullopt;
+  return Config::object({{"batches in a pass", Codec<std::optional<int64_t>>::encode(batches)},
+                         {"callbacks", fit.callbacks().hooks().size()},
+                         {"ranks", replicas.size()}});
 }
 
 std::string rank_section(int rank) { return fmt::format("rank/{}/", rank); }
@@ -97,8 +99,7 @@ void resume(Fit& fit, const std::string& path) {
   const Checkpoint backup(path);
   const Model& model = fit.callbacks().model;
   detail::Trainer& trainer = fit.trainer();
-  const std::string own =
-      rank_section(trainer.strategy() != nullptr ? trainer.strategy()->rank() : 0);
+  const std::string own = rank_section(trainer.replicas().rank());
   Checkpoint::Changes changes;
   detail::Feed::Position position;
   random::Generator generator;
@@ -137,9 +138,9 @@ class BackupHooks final : public CallbackHooks, detail::Resumer {
 
  private:
   void after_begin(Fit& fit) override {
-    detail::make_folders_for(path_);
+    if (run().is_chief) detail::make_folders_for(path_);
     // A backup of the very start keeps the first weights and seeds, and proves the folder writable.
-    if (std::error_code error; !std::filesystem::exists(path_, error)) return save(fit);
+    if (!has_backup(fit.trainer().replicas())) return save(fit);
     resume(fit, path_);
     if (run().verbose > 0) {
       print(fmt::format("Resuming from {}, after {} epochs and {} batches", path_,
@@ -159,6 +160,17 @@ class BackupHooks final : public CallbackHooks, detail::Resumer {
     std::error_code error;
     std::filesystem::remove(path_, error);
     if (error) fail<FileError>("{}: cannot remove it: {}", path_, error.message());
+  }
+
+  bool has_backup(const Replicas& replicas) const {
+    std::error_code error;
+    const double found = replicas.sum(std::filesystem::exists(path_, error) ? 1 : 0);
+    if (found > 0 && found < replicas.size()) {
+      fail<FileError>(
+          "{}: only {} of the {} ranks see it; put the folder where they all can read it", path_,
+          found, replicas.size());
+    }
+    return found > 0;
   }
 
   void save(Fit& fit) {

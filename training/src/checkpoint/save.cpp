@@ -16,6 +16,12 @@ void require_built(const Model& model) {
     fail("the model has no weights yet; give it an Input, build it or call it first");
 }
 
+/// Reads `path` once rank 0 has finished any save that it was making.
+Checkpoint read_on_all_ranks(const Model& model, const std::string& path) {
+  ModelState::of(model).replicas().barrier();
+  return Checkpoint(path);
+}
+
 }  // namespace
 
 Checkpoint detail::weights_checkpoint(const Model& model) {
@@ -61,7 +67,7 @@ void Model::save(const std::string& path) const {
 
 void Model::load_weights(const std::string& path) const {
   with_context("load_weights", [&] { require_built(*this); });
-  const Checkpoint checkpoint(path);
+  const Checkpoint checkpoint = read_on_all_ranks(*this, path);
   Checkpoint::Changes changes;
   io::reading(path, [&] { checkpoint.stage(Checkpoint::weights, named_weights(), changes); });
   changes.apply();
@@ -69,8 +75,10 @@ void Model::load_weights(const std::string& path) const {
 
 void Model::load_checkpoint(const std::string& path) const {
   with_context("load_checkpoint", [&] { require_built(*this); });
-  const Checkpoint checkpoint(path);
+  const Checkpoint checkpoint = read_on_all_ranks(*this, path);
   io::reading(path, [&] { detail::restore_model(*this, checkpoint); });
+  // All ranks now hold the generators of rank 0, and must part ways again.
+  if (compiled()) state_->trainer->mark_unsynchronized();
 }
 
 }  // namespace reel
