@@ -118,6 +118,17 @@ TEST_CASE("a file that does not fit changes nothing") {
   CHECK_ALL_SAME(state_of(model), before);
 }
 
+TEST_CASE("an architecture that is larger than its file is refused before it is built") {
+  const TemporaryFolder folder;
+  classifier().save(folder / "model");
+  tamper(folder / "model", [](io::TensorMap& /*tensors*/, io::Metadata& notes) {
+    std::string& architecture = notes["architecture"];
+    const std::string units = "\"units\":8";
+    architecture.replace(architecture.find(units), units.size(), units + "000000000");
+  });
+  CHECK_ERROR("more than the file holds", load_model(folder / "model"));
+}
+
 TEST_CASE("a save that fails keeps the old file") {
   const TemporaryFolder folder;
   const Model model = line();

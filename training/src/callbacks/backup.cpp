@@ -90,7 +90,7 @@ void restore_callbacks(const Checkpoint& backup, const Config& saved,
     const Config& entry = saved.as_list()[i];
     CallbackState state{entry.at("values")};
     for (int64_t j = 0; j < entry.at("tensors").as_int(); ++j)
-      state.tensors.push_back(backup.tensor(callback_tensor(i, j)));
+      state.tensors.push_back(backup.tensors().at(callback_tensor(i, j)));
     callbacks.hooks()[i]->set_state(state);
   }
 }
@@ -109,14 +109,14 @@ void resume(Fit& fit, const std::string& path) {
     backup.stage(Checkpoint::weights, model.named_weights(), changes);
     backup.stage(own + std::string(Checkpoint::layer_state), model.named_state(), changes);
     backup.stage_optimizer(model, changes);
-    const auto words = reshape(backup.tensor(own + "generator"), 2).to_vector<int64_t>();
+    const auto words = reshape(backup.tensors().at(own + "generator"), 2).to_vector<int64_t>();
     generator = {static_cast<uint64_t>(words[0]), static_cast<uint64_t>(words[1])};
     position = from_config<detail::Feed::Position>(saved.at("position"));
 
     // What follows belongs to this run alone, which an error ends.
     fit.progress() = from_config<Fit::Progress>(saved.at("progress"));
     if (fit.progress().steps > 0)
-      trainer.resume_metrics(backup.tensor(own + "metrics").to_vector<double>());
+      trainer.resume_metrics(backup.tensors().at(own + "metrics").to_vector<double>());
     restore_callbacks(backup, saved.at("callbacks"), fit.callbacks());
   });
   fit.feed().seek(position);

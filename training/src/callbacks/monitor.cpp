@@ -41,7 +41,7 @@ std::optional<double> Monitor::read(const Model& model, const Logs& logs) {
 }
 
 void Monitor::choose_direction(const Model& model) {
-  if (!mode_.is<"auto">()) return;
+  if (mode_.word() != "auto") return;
   std::string_view plain = name_;
   if (is_validation(plain)) plain.remove_prefix(validation_prefix.size());
   if (plain == "loss" || plain.ends_with("_loss")) mode_ = "min";
@@ -49,7 +49,7 @@ void Monitor::choose_direction(const Model& model) {
     if (metric.name() != plain || metric.direction() == metrics::Direction::unspecified) continue;
     mode_ = metric.direction() == metrics::Direction::up ? "max" : "min";
   }
-  if (mode_.is<"auto">()) {
+  if (mode_.word() == "auto") {
     fail<ValueError>(
         R"({}: cannot tell whether "{}" should rise or fall; set mode to "min" or "max")", owner_,
         name_);
@@ -58,7 +58,7 @@ void Monitor::choose_direction(const Model& model) {
 
 bool Monitor::beats(double value, std::optional<double> reference) const {
   if (!reference) return !std::isnan(value);
-  return mode_.is<"max">() ? value - min_delta_ > *reference : value + min_delta_ < *reference;
+  return mode_.word() == "max" ? value - min_delta_ > *reference : value + min_delta_ < *reference;
 }
 
 }  // namespace reel::detail

@@ -110,7 +110,7 @@ void Checkpoint::stage(std::string_view section, const std::vector<NamedVariable
 }
 
 void Checkpoint::stage_optimizer(const Model& model, Changes& changes) const {
-  const Optimizer optimizer = model.optimizer();
+  const Optimizer& optimizer = model.optimizer();
   const auto layout = from_config<OptimizerLayout>(note("optimizer"));
   std::map<std::string, Variable> by_path;
   for (const auto& [path, variable] : model.named_weights()) by_path[path] = variable;

@@ -26,7 +26,7 @@ class Checkpoint {
   void add_optimizer(const Model& model);
   void add_note(const std::string& key, const Config& value) { notes_[key] = value.dump(); }
 
-  const Tensor& tensor(const std::string& name) const { return tensors_.at(name); }
+  const io::TensorMap& tensors() const { return tensors_; }
   bool has_note(const std::string& key) const { return notes_.contains(key); }
   Config note(const std::string& key) const;
 

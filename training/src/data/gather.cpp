@@ -106,6 +106,16 @@ Tensor gather_rows(const Tensor& all, std::span<const int64_t> rows) {
   return batch;
 }
 
+void prefetch_rows(const Tensor& all, std::span<const int64_t> rows) {
+  const int64_t stride = all.strides()[0] * static_cast<int64_t>(size_of(all.dtype()));
+  if (!all.is_contiguous() || stride > 4 * cache_line) return;
+  const auto* first = static_cast<const std::byte*>(all.raw_data());
+  for (const int64_t row : rows) {
+    for (int64_t at = 0; at < stride; at += cache_line)
+      __builtin_prefetch(first + row * stride + at, 0, 2);
+  }
+}
+
 Batch only_sample(const Batch& batch) {
   return batch.map([](const Tensor& one) { return row_of(one, 0); });
 }

@@ -32,7 +32,12 @@ class Cursor {
     }
     if (!table_.order) return table_.tensors.slice(begin, end);
     const std::span rows(rows_.data() + begin, rows_.data() + end);
-    return table_.tensors.map([&](const Tensor& all) { return gather_rows(all, rows); });
+    const std::span upcoming(rows_.data() + end, std::min(end - begin, table_.size - end));
+    return table_.tensors.map([&](const Tensor& all) {
+      Tensor gathered = gather_rows(all, rows);
+      prefetch_rows(all, upcoming);
+      return gathered;
+    });
   }
 
  private:
