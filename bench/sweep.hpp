@@ -75,7 +75,7 @@ struct SweepOp {
   REEL_SAME_1(X, log10) REEL_SAME_1(X, log1p) REEL_SAME_1(X, sin) REEL_SAME_1(X, cos)              \
   REEL_SAME_1(X, tan) REEL_SAME_1(X, arcsin) REEL_SAME_1(X, arccos) REEL_SAME_1(X, arctan)         \
   REEL_SAME_1(X, sinh) REEL_SAME_1(X, cosh) REEL_SAME_1(X, tanh) REEL_SAME_1(X, arcsinh)           \
-  REEL_SAME_1(X, arctanh) REEL_SAME_1(X, erf) X(erfc, 1, erf(in.x), at::erf(in.x)) X(erfinv, 1, erf(in.x), at::erf(in.x))          \
+  REEL_SAME_1(X, arctanh) REEL_SAME_1(X, erf) REEL_SAME_1(X, erfc) REEL_SAME_1(X, erfinv)          \
   REEL_SAME_1(X, isnan) REEL_SAME_1(X, isinf) REEL_SAME_1(X, isfinite) REEL_SAME_1(X, relu)        \
   REEL_SAME_1(X, relu6) REEL_SAME_1(X, leaky_relu) REEL_SAME_1(X, sigmoid)                         \
   REEL_SAME_1(X, log_sigmoid) REEL_SAME_1(X, softplus) REEL_SAME_1(X, silu) REEL_SAME_1(X, elu)    \

@@ -108,7 +108,7 @@ struct Vec {
   [[gnu::always_inline]] friend Mask isnan(Vec a) { return xsimd::isnan(a.batch); }
   [[gnu::always_inline]] friend Vec where(Mask mask, Vec a, Vec b) { return xsimd::select(mask, a.batch, b.batch); }
   /// a * b + c, in one rounding where the instruction set can.
-  [[gnu::always_inline]] friend Vec fma(Vec a, Vec b, Vec c) { return xsimd::fma(a.batch, b.batch, c.batch); }
+  [[gnu::always_inline]] friend Vec fma(Vec a, Vec b, Vec c) { return a.multiply_add(b, c); }
   [[gnu::always_inline]] friend Vec abs(Vec a) { return xsimd::abs(a.batch); }
   [[gnu::always_inline]] friend Vec sqrt(Vec a) { return xsimd::sqrt(a.batch); }
   [[gnu::always_inline]] friend Vec copysign(Vec magnitude, Vec sign) { return xsimd::copysign(magnitude.batch, sign.batch); }
@@ -128,6 +128,16 @@ struct Vec {
     return __m256i(lane_indices().native() < static_cast<T>(count));
   }
 #endif
+
+  [[gnu::always_inline]] Vec multiply_add(Vec factor, Vec term) const {
+#if defined(__AVX512F__)
+    // Here xsimd 8's fma is a product and a sum, which the compiler is free not to fuse.
+    if constexpr (sizeof(T) == 4) return Batch(_mm512_fmadd_ps(batch, factor.batch, term.batch));
+    if constexpr (sizeof(T) == 8) return Batch(_mm512_fmadd_pd(batch, factor.batch, term.batch));
+#else
+    return xsimd::fma(batch, factor.batch, term.batch);
+#endif
+  }
 
   // x86's max and min do just this, but xsimd's versions differ in which way they pass the two.
 #if defined(__AVX512F__)

@@ -240,6 +240,7 @@ Tensor detail::laid_out_like(Inputs inputs, const Spec& spec) {
 }
 
 bool detail::can_overwrite(Inputs inputs, size_t index, const Spec& spec, Saves saves) {
+  if (hooks.keep_inputs) return false;
   const Tensor& x = *inputs[index];
   if (x.dtype() != spec.dtype || !x.is_contiguous() || x.shape() != spec.shape ||
       !x.is_sole_owner()) {

@@ -1,8 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <reel/internal/op.hpp>
-#include <reel/ops/math.hpp>
-#include <reel/ops/reductions.hpp>
 
 namespace reel {
 
@@ -67,15 +65,6 @@ std::vector<const Tensor*> detail::addresses_of(TensorSpan tensors) {
   addresses.reserve(tensors.size());
   for (const Tensor& tensor : tensors) addresses.push_back(&tensor);
   return addresses;
-}
-
-void check_numerics_of(TensorSpan tensors, std::string_view what) {
-  if (!detail::hooks.check_numerics) return;
-  for (const Tensor& tensor : tensors) {
-    if (!is_float(tensor.dtype()) || all(isfinite(tensor)).item<bool>()) continue;
-    fail<ValueError>("its {} of shape {} holds {}", what, tensor.shape(),
-                     any(isnan(tensor)).item<bool>() ? "NaN" : "infinity");
-  }
 }
 
 }  // namespace reel

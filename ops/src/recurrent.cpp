@@ -199,7 +199,7 @@ struct Recurrent {
                          Cell::states == 2 ? start(c) : Tensor()};
     const Tensors out = run(in);
 
-    Tensors results{cast(masked_output(out, in[mask], h.defined()), dtype)};
+    Tensors results{cast(masked_output(out, in[mask]), dtype)};
     for (int i = 0; i < Cell::states; ++i) results.push_back(cast(out[i], dtype));
     return results;
   }
@@ -217,13 +217,11 @@ struct Recurrent {
         detail::apply_to_list(Fused<Cell>{options.return_sequences, is_recording()}, in));
   }
 
-  /// The carried state is the repeated output, except before the first step that is not masked.
-  Tensor masked_output(const Tensors& out, const Tensor& valid, bool has_initial_state) const {
+  /// A masked step's output is the h that it carries over, unless zeros are wanted.
+  Tensor masked_output(const Tensors& out, const Tensor& valid) const {
     const Tensor& output = out[options.return_sequences ? sequence : final_h];
-    if (!valid.defined() || !(options.zero_output_for_mask || has_initial_state)) return output;
-    const Tensor shown =
-        options.zero_output_for_mask ? valid : cumsum(cast(valid, DType::int32), 1) > 0;
-    return where(expand_dims(options.return_sequences ? shown : shown(ellipsis, -1), -1), output,
+    if (!valid.defined() || !options.zero_output_for_mask) return output;
+    return where(expand_dims(options.return_sequences ? valid : valid(ellipsis, -1), -1), output,
                  0);
   }
 };
@@ -259,7 +257,5 @@ RecurrentResult gru(const Tensor& x, const RecurrentWeights& weights,
                     const RecurrentOptions& options) {
   return run_cell<GruCell, "gru">(x, weights, options);
 }
-
-std::span<const Schema> recurrent_schemas() { return {}; }
 
 }  // namespace reel

@@ -21,7 +21,6 @@ std::span<const Schema> matrix_schemas();
 std::span<const Schema> normalization_schemas();
 std::span<const Schema> pooling_schemas();
 std::span<const Schema> random_schemas();
-std::span<const Schema> recurrent_schemas();
 std::span<const Schema> reduction_schemas();
 std::span<const Schema> scatter_schemas();
 std::span<const Schema> slicing_schemas();
@@ -42,7 +41,6 @@ std::vector<Schema> gather_schemas() {
            cumulative_schemas(),    indexing_schemas(),    joining_schemas(),
            logic_schemas(),         matmul_schemas(),      matrix_schemas(),
            normalization_schemas(), pooling_schemas(),     random_schemas(),
-           recurrent_schemas(),     reduction_schemas(),   scatter_schemas(),
            slicing_schemas(),       softmax_schemas(),     sorting_schemas(),
            statistics_schemas(),    tiling_schemas(),      unary_schemas(),
            view_schemas(),

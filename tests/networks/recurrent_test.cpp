@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "compare.hpp"
 
 using namespace reel;
@@ -56,7 +58,8 @@ TEST_CASE("a masked step repeats the last output, or gives zeros") {
   RecurrentOptions options{.initial_state = {ones({1, 1})},
                            .mask = tensor<bool>({false, true, false}, {1, 3}),
                            .return_sequences = true};
-  CHECK_CLOSE(simple_rnn(x, weights, options).output, tanh(tensor<float>({0, 2, 2}, {1, 3, 1})));
+  CHECK_CLOSE(simple_rnn(x, weights, options).output,
+              tensor<float>({1, std::tanh(2.0F), std::tanh(2.0F)}, {1, 3, 1}));
   options.zero_output_for_mask = true;
   const RecurrentResult result = simple_rnn(x, weights, options);
   CHECK_CLOSE(result.output, tanh(tensor<float>({0, 2, 0}, {1, 3, 1})));

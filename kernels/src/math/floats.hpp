@@ -92,14 +92,7 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline Pair<T> exact_product(Vec<T> a, Vec<T> b) {
   const Vec<T> product = a * b;
-#if defined(__AVX512F__)
-  // Here xsimd 8's fma is a product and a sum, which the compiler is free not to fuse.
-  using Batch = typename Vec<T>::Batch;
-  if constexpr (sizeof(T) == 4)
-    return {product, Batch(_mm512_fmsub_ps(a.batch, b.batch, product.batch))};
-  if constexpr (sizeof(T) == 8)
-    return {product, Batch(_mm512_fmsub_pd(a.batch, b.batch, product.batch))};
-#elif defined(__FMA__) || defined(__aarch64__)
+#if defined(__FMA__) || defined(__aarch64__)
   return {product, fma(a, b, -product)};
 #else
   // Halves are short enough to multiply without rounding.

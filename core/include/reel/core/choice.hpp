@@ -46,7 +46,7 @@ class Choice {
   constexpr bool operator==(const Choice&) const = default;
 
  private:
-  static constexpr std::string_view choices[] = {words.letters...};
+  static constexpr std::string_view choices[sizeof...(words)] = {words.letters...};
 
   static constexpr size_t index_of(std::string_view word) {
     for (size_t i = 0; i < sizeof...(words); ++i) {

@@ -97,8 +97,8 @@ namespace detail {
 struct ThreadHooks {
   /// The recorders that are listening and not hidden.
   Recorder* recorders = nullptr;
-  /// Whether to look for NaN and infinity in every op's result.
-  bool check_numerics = false;
+  /// Whether a recorder reads every op's inputs, so that no op may overwrite a temporary.
+  bool keep_inputs = false;
 };
 extern constinit thread_local ThreadHooks hooks;
 }  // namespace detail

@@ -18,8 +18,7 @@ struct RecurrentWeights {
 struct RecurrentOptions {
   /// Each of [batch, units]: h, and for an LSTM then c. By default zeros.
   Tensors initial_state{};
-  /// [batch, steps]. Where it is false the state is carried over and the last output repeated,
-  /// which is zeros before the first step that is not masked.
+  /// [batch, steps]. Where it is false the state is carried over, and its h is the output.
   Tensor mask{};
   bool return_sequences = false;
   /// Reads the steps last to first. The sequence is returned in the order computed.

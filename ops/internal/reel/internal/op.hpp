@@ -41,9 +41,6 @@ T* output_data(const Tensor& out) {
   return static_cast<T*>(const_cast<void*>(out.raw_data()));
 }
 
-/// Throws ValueError if `check_numerics` is on and one of `tensors` holds NaN or infinity.
-void check_numerics_of(TensorSpan tensors, std::string_view what);
-
 namespace detail {
 
 // clang-format off
@@ -203,7 +200,6 @@ template <class Op, class Result>
 void finish(const Op& op, Inputs inputs, const Result& result) {
   static_assert(NotDifferentiable<Op> != HasGradient<Op>,
                 "an op has `saves` and `backward`, or else says `differentiable = false`");
-  if (hooks.check_numerics) check_numerics_of(as_span(result), "result");
   if constexpr (HasGradient<Op>) {
     if (is_recording()) record(RuleOf<Op>::make, &op, saves_of(op), inputs, as_span(result));
   }
