@@ -40,14 +40,14 @@ void for_each_member(const Vec<T> (&values)[pixels], const Body& body) {
 }
 
 /// Copies rows of weights, repeating each to `length` for the pixels that share a vector, and
-/// transposing each group's square of them unless `transposed_group` is 1.
+/// transposing each group's square of them if asked.
 template <class T>
-void arrange(T* to, int64_t length, const T* from, int64_t rows, int64_t channels,
-             int64_t transposed_group) {
+void arrange(T* to, int64_t length, const T* from, int64_t rows, int64_t channels, int64_t group,
+             bool transposes) {
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t first = 0; first < length; first += channels) {
       for (int64_t c = 0; c < channels; ++c) {
-        const int64_t swap = (row ^ c) & (transposed_group - 1);
+        const int64_t swap = transposes ? (row ^ c) & (group - 1) : 0;
         *to++ = from[(row ^ swap) * channels + (c ^ swap)];
       }
     }
@@ -60,16 +60,16 @@ void convolve_groups(const Convolve<T>& job) {
   const int64_t channels = job.channels;
   const int64_t length = channels * pixels_per_vector<T>(channels);
   const int64_t rows = job.windows.taps() * group;
-  const int64_t transposed_group = job.towards == Towards::image ? group : 1;
-  const bool arranges = length > channels || transposed_group > 1;
+  const bool transposes = group > 1 && job.towards == Towards::image;
+  const bool arranges = length > channels || transposes;
   const Scratch<T> arranged(arranges ? (rows + 1) * length : 0);
   const T* kernel = job.kernel;
   const T* bias = job.bias;
   if (arranges) {
-    arrange(arranged.data(), length, kernel, rows, channels, transposed_group);
+    arrange(arranged.data(), length, kernel, rows, channels, group, transposes);
     kernel = arranged.data();
     if (bias != nullptr) {
-      arrange(&arranged[rows * length], length, bias, 1, channels, 1);
+      arrange(&arranged[rows * length], length, bias, 1, channels, group, false);
       bias = &arranged[rows * length];
     }
   }

@@ -68,10 +68,10 @@ class Optimizer {
   template <class Rule>
   requires std::is_invocable_v<Rule&, const Update&>
   explicit Optimizer(Rule rule, const OptimizerOptions& options = {},
-                     std::vector<Slot> slots = {}) {
+                     const std::vector<Slot>& slots = {}) {
     Config config;
     if constexpr (requires { Config(rule.config()); }) config = rule.config();
-    state_ = custom_state(std::move(rule), std::move(config), options, std::move(slots));
+    state_ = custom_state(std::move(rule), std::move(config), options, slots);
   }
 
   bool defined() const { return state_ != nullptr; }
