@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(reel VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Eager tensors, a gradient tape and Keras's training loop for C++20")
 
+option(REEL_BUILD_KERAS "Build reel::keras, where HDF5 is found" ON)
+option(REEL_BUILD_CLI "Build the reel command" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_SAMPLES "Build the sample trainers" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
@@ -47,6 +49,13 @@ foreach(module losses metrics optimizers layers io summary training)
     add_subdirectory(${module})
   endif()
 endforeach()
+
+if(REEL_BUILD_KERAS)
+  add_subdirectory(keras)
+endif()
+if(REEL_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
 
 include(cmake/install.cmake)
 

@@ -11,3 +11,11 @@ write_basic_package_version_file(reel-config-version.cmake COMPATIBILITY SameMin
 install(FILES ${PROJECT_BINARY_DIR}/reel-config.cmake ${PROJECT_BINARY_DIR}/reel-config-version.cmake
               cmake/FindLibZip.cmake
         DESTINATION ${package_folder})
+
+# All that an installation needs built.
+add_custom_target(reel_installable)
+foreach(target reel reel_keras reel_cli)
+  if(TARGET ${target})
+    add_dependencies(reel_installable ${target})
+  endif()
+endforeach()

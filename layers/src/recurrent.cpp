@@ -45,7 +45,8 @@ class RecurrentLayer final : public Recurrent {
     }
     Tensor x = inputs[0];
     RecurrentOptions how = op_options(context);
-    how.mask = context.mask(x);
+    const Tensor mask = context.mask(x);
+    if (context.arguments().skip_masked_steps) how.mask = mask;
     if (context.training() && has_dropout()) {
       // The same units are dropped at every step.
       random::Generator generator = context.draw(generator_);
@@ -60,7 +61,7 @@ class RecurrentLayer final : public Recurrent {
 
     RecurrentResult result = run(x, {kernel_, recurrent_kernel_, value_of(bias_)}, how);
     for (size_t i = 0; i < states_.size(); ++i) context.update(states_[i], result.state[i]);
-    if (options_.return_sequences) context.set_mask(result.output, how.mask);
+    if (options_.return_sequences) context.set_mask(result.output, mask);
     if (!options_.return_state) return std::move(result.output);
     result.state.insert(result.state.begin(), std::move(result.output));
     return std::move(result.state);

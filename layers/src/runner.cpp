@@ -213,7 +213,8 @@ detail::LayerCall::LayerCall(Layer layer, TensorSpan inputs, const CallOptions& 
       mask_count_(options.mask.size()),
       settings_{.training = options.training,
                 .return_attention_scores = options.return_attention_scores,
-                .use_causal_mask = options.use_causal_mask},
+                .use_causal_mask = options.use_causal_mask,
+                .skip_masked_steps = options.skip_masked_steps},
       has_tensor_options_(!options.mask.empty() || !options.initial_state.empty() ||
                           options.attention_mask.defined()) {}
 
@@ -233,15 +234,17 @@ Config detail::LayerCall::attributes() const {
   if (settings_.training) config.set("training", *settings_.training);
   if (settings_.return_attention_scores) config.set("return_attention_scores", true);
   if (settings_.use_causal_mask) config.set("use_causal_mask", true);
+  if (!settings_.skip_masked_steps) config.set("skip_masked_steps", false);
   return config;
 }
 
 CallOptions detail::call_options_from(const Config& attributes) {
   CallOptions options;
-  const OptionReader readers[] = {reader_of(options.training),
-                                  reader_of(options.return_attention_scores),
-                                  reader_of(options.use_causal_mask)};
-  read_options(attributes, "training, return_attention_scores, use_causal_mask", readers);
+  const OptionReader readers[] = {
+      reader_of(options.training), reader_of(options.return_attention_scores),
+      reader_of(options.use_causal_mask), reader_of(options.skip_masked_steps)};
+  read_options(attributes, "training, return_attention_scores, use_causal_mask, skip_masked_steps",
+               readers);
   return options;
 }
 

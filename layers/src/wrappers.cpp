@@ -51,8 +51,9 @@ class BidirectionalLayer final : public Builtin {
   TensorPack call_many(std::span<const Tensor> inputs, CallContext& context) const override {
     const std::span<const Tensor> state = LayerInputs(context.arguments().initial_state);
     const size_t half = state.size() / 2;
-    const TensorPack ahead =
-        forward_.outputs(inputs, {.initial_state = TensorPack(state.first(half))});
+    const bool skips = context.arguments().skip_masked_steps;
+    const TensorPack ahead = forward_.outputs(
+        inputs, {.initial_state = TensorPack(state.first(half)), .skip_masked_steps = skips});
     const TensorPack back =
         backward_.outputs(inputs, {.initial_state = TensorPack(state.subspan(half))});
 

@@ -10,5 +10,14 @@ else()
   set(python sh -c [[exec "${REEL_PYTHON:?name a Python with TensorBoard and Keras}" "$@"]] interop)
 endif()
 add_custom_target(interop
-  COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/formats.py $<TARGET_FILE:interop_formats>
-  VERBATIM USES_TERMINAL)
+  COMMAND ${python} -B -m tools.interop.formats $<TARGET_FILE:interop_formats>
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM USES_TERMINAL)
+
+if(TARGET reel::keras)
+  add_executable(interop_keras EXCLUDE_FROM_ALL keras_files.cpp)
+  target_link_libraries(interop_keras PRIVATE reel::keras reel_settings)
+  add_custom_command(TARGET interop POST_BUILD
+    COMMAND ${python} -B -m tools.interop.keras_files $<TARGET_FILE:interop_keras>
+    VERBATIM)
+  add_dependencies(interop interop_keras)
+endif()

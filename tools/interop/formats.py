@@ -10,7 +10,6 @@ import ml_dtypes
 import numpy as np
 import safetensors
 import safetensors.numpy
-from harness import InFolder, RefusedError, main, reel
 from numpy.typing import NDArray
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator as Legacy
@@ -20,6 +19,8 @@ from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.scalar.summary_v2 import scalar_pb
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 from tensorboard.util.tensor_util import make_ndarray
+
+from .harness import InFolder, RefusedError, main, reel
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -66,9 +67,9 @@ class ArrayFiles(InFolder):
             self.assertEqual(written.metadata(), metadata)
 
     def test_npz(self) -> None:
-        arrays: dict[str, Any]
+        contents: list[dict[str, Any]] = [assorted(), {}]
         for save in np.savez, np.savez_compressed:
-            for arrays in assorted(), {}:
+            for arrays in contents:
                 save(self.folder / "in.npz", **arrays)
                 self.check_converts(self.folder / "in.npz", arrays)
 

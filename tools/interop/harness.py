@@ -30,4 +30,4 @@ class InFolder(unittest.TestCase):
 
 
 def main() -> None:
-    unittest.main(argv=[sys.argv[0], "--verbose", *sys.argv[2:]])
+    unittest.main(argv=[sys.argv[0], "--verbose", *sys.argv[2:]], warnings="ignore")

@@ -54,6 +54,10 @@ void Model::compile(const CompileOptions& options) const {
 
 bool Model::compiled() const { return ModelState::of(*this).trainer != nullptr; }
 
+const CompileOptions& Model::compile_options() const {
+  return ModelState::trainer_of(*this, "compile_options").options();
+}
+
 const Optimizer& Model::optimizer() const {
   return ModelState::trainer_of(*this, "optimizer").options().optimizer;
 }

@@ -29,6 +29,8 @@ struct CallOptions {
   bool return_attention_scores = false;
   /// For attention: whether target i attends only to the sources up to i.
   bool use_causal_mask = false;
+  /// For recurrent layers: false runs the masked steps too. A sequence of results keeps the mask.
+  bool skip_masked_steps = true;
 };
 
 /// The differentiable sum of a tensor over all the replicas that train one model.

@@ -33,6 +33,7 @@ class Model : public Layer {
   /// Chooses how to train. Compile again, with a new optimizer, after thawing a layer.
   void compile(const CompileOptions& options) const;
   bool compiled() const;
+  const CompileOptions& compile_options() const;
   const Optimizer& optimizer() const;
   /// The running means of the losses, then the metrics. Empty until the model has seen a batch.
   Metrics metrics() const;

@@ -1,0 +1,3 @@
+if(TARGET reel::keras)
+  reel_add_test(keras reel::keras LibHDF5::LibHDF5)
+endif()
