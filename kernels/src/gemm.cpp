@@ -12,24 +12,53 @@ namespace {
 constexpr int64_t task_multiplies = 1 << 13;
 constexpr int64_t first_level_bytes = 32 << 10;
 
+/// Loading b counts as a few more rows.
+template <class T>
+int64_t multiplies_in(const Gemm<T>& job) {
+  return (job.rows + 4) * divide_up(job.columns, Vec<T>::lanes) * job.depth;
+}
+
 template <class T>
 int64_t threads_for(const Gemm<T>& job, int64_t multiplies) {
   if (job.serial || multiplies < 2 * task_multiplies) return 1;
   return lesser(num_threads(), multiplies / task_multiplies);
 }
 
-/// Gives c its final value from `sums`, for the ways that do not fuse this into their loops.
-template <class T>
-void finish_from(const Gemm<T>& job, Matrix<T> sums) {
-  for (int64_t row = 0; row < job.rows; ++row) {
+/// Gives rows [begin, end) of c their final value from `sum_at(row, column, count)`, for the ways
+/// that do not fuse this into their loops.
+template <class T, class SumAt>
+void finish_rows(const Gemm<T> job, int64_t begin, int64_t end, const SumAt& sum_at) {
+  using V = Vec<T>;
+  for (int64_t row = begin; row < end; ++row) {
     T* c = job.c + row * job.c_stride;
-    for (int64_t column = 0; column < job.columns; ++column) {
-      const T sum = *sums.from(row, column).data;
-      const T total = job.accumulate ? c[column] + sum : sum;
-      c[column] = job.bias != nullptr ? total + job.bias[column] : total;
-    }
+    for_each_vector<T>(job.columns, [&](int64_t column, int64_t n) {
+      V total = sum_at(row, column, n);
+      if (job.accumulate) total += V::load(c + column, n);
+      if (job.bias != nullptr) total += V::load(job.bias + column, n);
+      total.store(c + column, n);
+    });
   }
-  activate(job.activation, job.c, job.c_stride, job.rows, job.columns);
+  activate(job.activation, job.c + begin * job.c_stride, job.c_stride, end - begin, job.columns);
+}
+
+/// The same for all rows, from sums that are contiguous, or the transpose of that.
+template <class T>
+void finish_from(const Gemm<T>& job, const T* sums, bool transposed) {
+  const bool is_plain = !job.accumulate && job.bias == nullptr;
+  if (transposed && job.columns > 1) {
+    const Scratch<T> upright(job.rows * job.columns);
+    CopyMatrix{upright.data(), job.columns, 1,           sums,       1,
+               job.rows,       job.rows,    job.columns, dtype_of<T>}
+        .run<target>();
+    return finish_from(job, upright.data(), false);
+  }
+  if (is_plain && job.c_stride == job.columns) {
+    __builtin_memcpy(job.c, sums, job.rows * job.columns * sizeof(T));
+    return activate(job.activation, job.c, job.c_stride, job.rows, job.columns);
+  }
+  finish_rows(job, 0, job.rows, [&](int64_t row, int64_t column, int64_t n) {
+    return Vec<T>::load(sums + row * job.columns + column, n);
+  });
 }
 
 /// How one product is cut up. Only `depth` affects the result's bits.
@@ -42,26 +71,26 @@ struct Blocking {
 };
 
 template <class T>
-Blocking blocking_of(const Gemm<T>& job) {
+Blocking blocking_of(const Gemm<T>& job, int64_t threads) {
   constexpr int64_t width = panel_width<T>;
   constexpr int64_t size = sizeof(T);
   const bool b_is_small = job.depth * job.b.row_stride * size <= first_level_bytes;
   const bool b_is_read_once = job.rows <= 8;
+  const bool b_is_compact =
+      job.b.row_stride <= width ||
+      (job.rows <= 64 && job.b.row_stride * size <= 1024 && job.b.row_stride % Vec<T>::lanes == 0);
   Blocking blocking{};
-  blocking.packs_b =
-      job.b.column_stride != 1 || !(b_is_small || b_is_read_once || job.b.row_stride <= width);
+  blocking.packs_b = job.b.column_stride != 1 || !(b_is_small || b_is_read_once || b_is_compact);
   blocking.packs_a = job.a.column_stride != 1 && job.columns > width &&
                      job.depth * job.a.column_stride * size > 2 * first_level_bytes;
   // A large b that is read only once is read along its rows, a few at a time.
-  const bool streams_b = !blocking.packs_b && !b_is_small && job.b.row_stride > width;
+  const bool streams_b = !blocking.packs_b && !b_is_small && !b_is_compact;
   const int64_t deepest = streams_b                                       ? 32
                           : job.a.column_stride != 1 && !blocking.packs_a ? 128
                                                                           : 4096 / size;
   blocking.depth = divide_up(job.depth, divide_up(job.depth, deepest));
 
   // Cutting rows makes every block pack b, and cutting columns makes every block read a.
-  const int64_t threads =
-      threads_for(job, job.rows * divide_up(job.columns, Vec<T>::lanes) * job.depth);
   const int64_t panels = divide_up(job.columns, width);
   int64_t down = 1;
   int64_t across = 1;
@@ -78,10 +107,17 @@ Blocking blocking_of(const Gemm<T>& job) {
   return blocking;
 }
 
+template <class T>
+int64_t block_count(const Gemm<T>& job, const Blocking& blocking) {
+  return divide_up(job.rows, blocking.rows) * divide_up(job.columns, blocking.columns);
+}
+
 /// One block of c, on the calling thread.
 template <class T>
-void multiply_block(const Gemm<T>& job, const Blocking& blocking, int64_t first_row,
-                    int64_t first_column) {
+void multiply_block(const Gemm<T>& job, const Blocking& blocking, int64_t block) {
+  const int64_t across = divide_up(job.columns, blocking.columns);
+  const int64_t first_row = block / across * blocking.rows;
+  const int64_t first_column = block % across * blocking.columns;
   constexpr int64_t width = panel_width<T>;
   // A packed a lies in strips of this many rows, each row-major in the depth.
   constexpr int64_t strip = 2 * row_multiple;
@@ -130,18 +166,42 @@ void multiply_block(const Gemm<T>& job, const Blocking& blocking, int64_t first_
   }
 }
 
+/// One panel whose operands fit the first-level cache. Planning would take as long as the product.
+template <class T>
+void multiply_small(const Gemm<T>& job) {
+  alignas(pool::alignment) T packed[first_level_bytes / 2 / sizeof(T)];
+  Panel<T> panel{job.c,
+                 job.c_stride,
+                 job.a.data,
+                 job.a.row_stride,
+                 job.a.column_stride,
+                 job.b.data,
+                 job.b.row_stride,
+                 job.rows,
+                 job.columns,
+                 job.depth,
+                 job.accumulate,
+                 job.bias,
+                 job.activation == Activation::relu};
+  if (job.b.column_stride != 1 || job.columns % Vec<T>::lanes != 0) {
+    panel.b_stride = pack_panel(packed, job.b, job.depth, job.columns);
+    panel.b = packed;
+  }
+  multiply(panel);
+  if (!panel.relu) activate(job.activation, job.c, job.c_stride, job.rows, job.columns);
+}
+
 template <class T>
 void multiply_blocks(const Gemm<T>& job) {
-  const Blocking blocking = blocking_of(job);
-  if (blocking.rows >= job.rows && blocking.columns >= job.columns)
-    return multiply_block(job, blocking, 0, 0);
-  const int64_t across = divide_up(job.columns, blocking.columns);
-  const int64_t blocks = divide_up(job.rows, blocking.rows) * across;
+  const int64_t width = round_up(job.columns, Vec<T>::lanes);
+  if (width <= panel_width<T> &&
+      (job.rows + width) * job.depth * sizeof(T) <= first_level_bytes / 2) {
+    return multiply_small(job);
+  }
+  const Blocking blocking = blocking_of(job, threads_for(job, multiplies_in(job)));
+  const int64_t blocks = block_count(job, blocking);
   parallel_for(blocks, job.serial ? blocks : 1, [&](int64_t begin, int64_t end) {
-    for (int64_t block = begin; block < end; ++block) {
-      multiply_block(job, blocking, block / across * blocking.rows,
-                     block % across * blocking.columns);
-    }
+    for (int64_t block = begin; block < end; ++block) multiply_block(job, blocking, block);
   });
 }
 
@@ -209,33 +269,73 @@ void multiply_in_pieces(const Gemm<T>& job, int64_t piece) {
                });
   T* sums = &partials[pieces * size];
   Reduce<Reduction::sum, T>{sums, partials.data(), 1, pieces, size}.template run<target>();
-  finish_from(job, {sums, job.columns, 1});
+  finish_from(job, sums, false);
+}
+
+/// Whether the operands are large beside the result, and are shared out among the threads by depth
+/// elsewhere in a training step: a layer's weights in the update, and a batch in the forward pass.
+template <class T>
+bool is_best_halved(const Gemm<T>& job) {
+  const int64_t least_side = job.a.column_stride == 1 ? job.rows : lesser(job.rows, job.columns);
+  return job.b.column_stride == 1 && job.depth >= 256 && job.depth >= 4 * least_side &&
+         multiplies_in(job) >= 4 * task_multiplies;
+}
+
+/// Each half of the threads takes half of the depth. Passing their sums from core to core costs far
+/// less than passing the operands would.
+template <class T>
+void multiply_in_halves(const Gemm<T>& job) {
+  const int64_t size = job.rows * job.columns;
+  const int64_t half = job.depth / 2;
+  const Scratch<T> sums(2 * size);
+  const int64_t threads = threads_for(job, multiplies_in(job));
+  const auto half_of = [&](int64_t which) {
+    return Gemm<T>{&sums[which * size],
+                   job.columns,
+                   job.a.from(0, which * half),
+                   job.b.from(which * half, 0),
+                   job.rows,
+                   job.columns,
+                   which == 0 ? half : job.depth - half};
+  };
+  const Gemm<T> halves[] = {half_of(0), half_of(1)};
+  const Blocking blocking = blocking_of(halves[1], divide_up(threads, 2));
+  const int64_t blocks = block_count(job, blocking);
+  parallel_for(2 * blocks, threads == 1 ? 2 * blocks : 1, [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task)
+      multiply_block(halves[task / blocks], blocking, task % blocks);
+  });
+  parallel_for(job.rows, greater_of(grain_for(2 * job.columns), divide_up(job.rows, threads)),
+               [&](int64_t begin, int64_t end) {
+                 finish_rows(job, begin, end, [&](int64_t row, int64_t column, int64_t n) {
+                   const T* first = &sums[row * job.columns + column];
+                   return Vec<T>::load(first, n) + Vec<T>::load(first + size, n);
+                 });
+               });
 }
 
 template <class T>
 void multiply_floats(const Gemm<T>& job) {
   constexpr int64_t lanes = Vec<T>::lanes;
   constexpr int64_t piece = 2048;
-  if (job.depth == 0) {
-    const T zero = 0;
-    return finish_from(job, {&zero, 0, 0});
-  }
+  if (job.depth == 0)
+    return finish_rows(job, 0, job.rows, [](int64_t, int64_t, int64_t) { return Vec<T>(0); });
   if (job.depth >= 2 * piece && job.rows * job.columns <= 4096 && job.rows <= 128 &&
       job.columns <= 128) {
     return multiply_in_pieces(job, piece);
   }
-  const bool is_deep = job.depth >= 2 * lanes;
+  const bool is_deep = job.depth >= lanes * (1 + lesser(job.rows, job.columns));
   const bool is_narrow = job.columns <= greater_of(lanes / 4, 1);
   if (is_narrow && is_deep && job.a.column_stride == 1) {
     const Scratch<T> sums(job.rows * job.columns);
     multiply_by_dots(job, sums.data(), job.a, job.rows, job.b, job.columns);
-    return finish_from(job, {sums.data(), 1, job.rows});
+    return finish_from(job, sums.data(), true);
   }
   if (job.rows <= 4 && is_deep && job.b.row_stride == 1 && job.b.column_stride != 1) {
     const Scratch<T> sums(job.rows * job.columns);
     multiply_by_dots(job, sums.data(), job.b.transposed(), job.columns, job.a.transposed(),
                      job.rows);
-    return finish_from(job, {sums.data(), job.columns, 1});
+    return finish_from(job, sums.data(), false);
   }
   if (is_narrow && is_deep && job.a.row_stride == 1 && job.rows >= lanes) {
     const Scratch<T> sums(job.rows * job.columns);
@@ -247,8 +347,9 @@ void multiply_floats(const Gemm<T>& job) {
                         .columns = job.rows,
                         .depth = job.depth,
                         .serial = job.serial});
-    return finish_from(job, {sums.data(), 1, job.rows});
+    return finish_from(job, sums.data(), true);
   }
+  if (is_best_halved(job)) return multiply_in_halves(job);
   multiply_blocks(job);
 }
 

@@ -36,7 +36,7 @@ Shape scores_shape(const Tensor& query, const Tensor& key, const Tensor& bias, c
 /// [batch, heads, length, depth], with each head repeated for the queries that share it.
 Tensor by_head(const Tensor& x, int64_t heads) {
   const Shape& shape = x.shape();
-  const Tensor moved = swapaxes(x, 1, 2);
+  Tensor moved = swapaxes(x, 1, 2);
   if (shape[2] == heads) return moved;
   const Tensor repeated = broadcast_to(expand_dims(moved, 2),
                                        {shape[0], shape[2], heads / shape[2], shape[1], shape[3]});

@@ -41,9 +41,9 @@ std::vector<Schema> gather_schemas() {
            cumulative_schemas(),    indexing_schemas(),    joining_schemas(),
            logic_schemas(),         matmul_schemas(),      matrix_schemas(),
            normalization_schemas(), pooling_schemas(),     random_schemas(),
-           slicing_schemas(),       softmax_schemas(),     sorting_schemas(),
-           statistics_schemas(),    tiling_schemas(),      unary_schemas(),
-           view_schemas(),
+           reduction_schemas(),     scatter_schemas(),     slicing_schemas(),
+           softmax_schemas(),       sorting_schemas(),     statistics_schemas(),
+           tiling_schemas(),        unary_schemas(),       view_schemas(),
        }) {
     table.insert(table.end(), rows.begin(), rows.end());
   }

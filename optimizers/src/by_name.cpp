@@ -2,9 +2,7 @@
 // all.
 #include <algorithm>
 #include <cctype>
-#include <map>
-#include <mutex>
-#include <reel/internal/fail.hpp>
+#include <reel/internal/registry.hpp>
 #include <reel/optimizers.hpp>
 
 namespace reel {
@@ -25,35 +23,28 @@ class Classes {
 
   Classes(std::string_view kind, std::initializer_list<std::pair<const char*, Make>> own)
       : kind_(kind) {
-    for (const auto& [name, make] : own) add(name, make);
+    for (const auto& [name, make] : own) {
+      add(name, make);
+      own_names_ += (own_names_.empty() ? "" : ", ") + lowercase(name);
+    }
   }
 
-  void add(const std::string& name, Make make) {
-    const std::lock_guard lock(mutex_);
-    makers_[lowercase(name)] = std::move(make);
-  }
+  void add(const std::string& name, Make make) { makers_.add(lowercase(name), std::move(make)); }
 
-  Handle make(const Config& config) {
+  Handle make(const Config& config) const {
     const std::string& name = (config.is_string() ? config : config.at("class_name")).as_string();
     const Config* options = config.is_string() ? nullptr : config.find("config");
-    const Make maker = find(name);
+    const Make maker = makers_.find(lowercase(name));
+    if (!maker)
+      fail<ValueError>("unknown {} \"{}\": it must be registered, or one of {}", kind_, name,
+                       own_names_);
     return with_context(name, [&] { return maker(options != nullptr ? *options : Config()); });
   }
 
  private:
-  Make find(const std::string& name) {
-    const std::lock_guard lock(mutex_);
-    if (const auto found = makers_.find(lowercase(name)); found != makers_.end()) {
-      return found->second;
-    }
-    std::string known;
-    for (const auto& entry : makers_) known += (known.empty() ? "" : ", ") + entry.first;
-    fail<ValueError>("unknown {} \"{}\": it must be one of {}", kind_, name, known);
-  }
-
   std::string_view kind_;
-  std::mutex mutex_;
-  std::map<std::string, Make> makers_;
+  std::string own_names_;
+  detail::ClassRegistry<Handle> makers_;
 };
 
 template <class Class, class Options>

@@ -58,6 +58,7 @@ TEST_CASE("products are right in every way of cutting them up") {
   check_product(130, 150, 140);  // both operands packed
   check_product(20, 1100, 70);   // two stretches of depth
   check_product(5, 9000, 7);     // pieces of depth
+  check_product(31, 601, 130);   // halves of the depth
   check_product(2100, 1, 65);
 }
 
@@ -79,16 +80,26 @@ TEST_CASE("batches of products broadcast") {
       {sample({3, 1, 20, 33}, 1), sample({5, 33, 18}, 2)});
 }
 
+TEST_CASE("a batch gives the same bits whether threads share its products or take one each") {
+  const Tensor a = sample({3, 30, 600}, 1);
+  const Tensor b = sample({3, 600, 130}, 2);
+  const auto on_threads = [&](int count) {
+    const ThreadCount threads(count);
+    return matmul(a, b);
+  };
+  CHECK_SAME(on_threads(2), on_threads(3));
+}
+
 TEST_CASE("dense is a product, a bias and an activation") {
   for (const std::string name : {"linear", "relu", "tanh", "sigmoid"}) {
-    for (const Shape& shape : {Shape{4, 19, 40, 70}, Shape{1, 50, 64, 1}}) {
-      check_against(
-          [&](const Tensors& in) { return dense(in[0], in[1], in[2], name); },
-          [&](const Tensors& in) {
-            const Tensor z = matmul(in[0], in[1]) + in[2];
-            return name == "linear" ? z : schema(name).call({&z, 1})[0];
-          },
-          {sample(shape.without(3), 1), sample(shape.slice(2, 4), 2) / 4, sample(shape[3], 3)});
+    for (const Shape& shape : {Shape{4, 19, 40, 70}, Shape{1, 50, 64, 1}, Shape{1, 20, 640, 100}}) {
+      check_against([&](const Tensors& in) { return dense(in[0], in[1], in[2], name); },
+                    [&](const Tensors& in) {
+                      const Tensor z = matmul(in[0], in[1]) + in[2];
+                      return name == "linear" ? z : schema(name).call({&z, 1})[0];
+                    },
+                    {sample(shape.without(3), 1),
+                     sample(shape.slice(2, 4), 2) / std::sqrt(shape[2]), sample(shape[3], 3)});
     }
   }
 }

@@ -16,7 +16,5 @@ if(qemu AND "sse2" IN_LIST reel_isas AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize
              COMMAND ${oldest} $<TARGET_FILE:${suite}_test> --test-suite-exclude=fork)
   endforeach()
   file(GLOB recorded ${PROJECT_SOURCE_DIR}/tests/cases/recorded/*.jsonl)
-  if(recorded)
   add_test(NAME portability.no_avx.cases COMMAND ${oldest} $<TARGET_FILE:run_cases> ${recorded})
-  endif()
 endif()

@@ -2,11 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
-#include <map>
-#include <mutex>
 #include <reel/core/options.hpp>
-#include <reel/internal/fail.hpp>
+#include <reel/internal/registry.hpp>
 
 namespace reel::losses {
 
@@ -48,8 +45,7 @@ class ClassTable {
     if (!make) fail<ValueError>("{} \"{}\" is registered with no function", kind_, class_name);
     if (builtin(class_name) != nullptr)
       fail<ValueError>("{} \"{}\" is built in", kind_, class_name);
-    const std::scoped_lock lock(mutex_);
-    registered_.insert_or_assign(std::move(class_name), std::move(make));
+    registry().add(std::move(class_name), std::move(make));
   }
 
   Handle make(std::string_view class_name, const Config& config) const {
@@ -60,7 +56,7 @@ class ClassTable {
   }
 
   Handle make_registered(std::string_view class_name, const Config& config) const {
-    const Maker maker = registered(class_name);
+    const Maker maker = registry().find(class_name);
     if (!maker) {
       fail<ValueError>("unknown {} \"{}\"; one of your own needs register_class", kind_,
                        class_name);
@@ -70,7 +66,7 @@ class ClassTable {
 
   /// The same from any of a class's names.
   Handle make_by_name(std::string_view identifier, const Config& config) const {
-    if (registered(identifier)) return make_registered(identifier, config);
+    if (registry().find(identifier)) return make_registered(identifier, config);
     const auto found = std::find_if(builtins_.begin(), builtins_.end(), [&](const Builtin& each) {
       return is_name_for(identifier, each.class_name);
     });
@@ -84,16 +80,10 @@ class ClassTable {
     }
     return nullptr;
   }
-  Maker registered(std::string_view class_name) const {
-    const std::scoped_lock lock(mutex_);
-    const auto found = registered_.find(class_name);
-    return found != registered_.end() ? found->second : Maker();
-  }
+  static auto& registry() { return reel::detail::ClassRegistry<Handle>::instance(); }
 
   std::string_view kind_;
   std::span<const Builtin> builtins_;
-  mutable std::mutex mutex_;
-  std::map<std::string, Maker, std::less<>> registered_;
 };
 
 /// The name that `config` is, or that it gives as Keras writes a plain function; otherwise null.

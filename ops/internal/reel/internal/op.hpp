@@ -252,6 +252,11 @@ ResultOf<Op> run(const Op& op, Inputs inputs, const Allocate& allocate, const Ar
 
 std::vector<const Tensor*> addresses_of(TensorSpan tensors);
 
+template <class Result>
+inline constexpr int count_in = std::is_same_v<Result, Tensor> ? 1 : Schema::varies;
+template <size_t count>
+inline constexpr int count_in<std::array<Tensor, count>> = count;
+
 }  // namespace detail
 
 /// Runs `op` on its input tensors.
@@ -274,12 +279,10 @@ detail::ResultOf<Op> detail::apply_to_list(const Op& op, TensorSpan inputs) {
 /// The op's row of the schema table.
 template <class Op>
 constexpr Schema schema_of() {
-  using Result = detail::ResultOf<Op>;
   return {.name = Op::name,
           .inputs = Op::inputs,
           .variadic = detail::Variadic<Op>,
-          .output_count = std::is_same_v<Result, Tensors> ? Schema::varies
-                                                          : int{sizeof(Result) / sizeof(Tensor)},
+          .output_count = detail::count_in<detail::ResultOf<Op>>,
           .attributes = [] { return to_config(Op{}); },
           .invoke =
               [](TensorSpan inputs, const Config& attributes) {

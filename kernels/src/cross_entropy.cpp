@@ -1,0 +1,190 @@
+// With m a row's largest logit and s the sum of exp(x - m), its loss is
+//     Σ label · (m - x) + log(s) · Σ label,
+// and its statistics are m and Σ label / s.
+//
+// Rows longer than a vector are vectorised along their length. Shorter ones are transposed a group
+// at a time, so that each lane is a row and no lane is idle.
+#include <reel/kernels/softmax.hpp>
+
+#include "map_loop.hpp"
+#include "row_groups.hpp"
+
+namespace reel::kernels {
+
+namespace {
+
+/// The sums of a group of rows, one row to a lane.
+template <class T>
+struct RowSums {
+  Vec<T> largest;
+  Vec<T> exponentials;
+  Vec<T> shortfall;
+  Vec<T> mass;
+};
+
+/// A label of 0 adds exactly 0, even beside a masked class.
+template <class T>
+Vec<T> shortfall_of(Vec<T> label, Vec<T> largest, Vec<T> logit) {
+  return where(label == 0, 0, label * (largest - logit));
+}
+
+template <class T>
+Vec<T> slope_of(Vec<T> label, Vec<T> largest, Vec<T> scale, Vec<T> logit) {
+  return exp(logit - largest) * scale - label;
+}
+
+/// A group of short rows, as one vector for each class.
+template <class T>
+class Columns {
+ public:
+  using V = Vec<T>;
+
+  Columns(const LabelledLogits<T>& in, int64_t first, int64_t count) {
+    load(logits, in.logits + first * in.classes, count, in.classes);
+    if (in.label_rows != nullptr) {
+      load(labels, in.label_rows + first * in.classes, count, in.classes);
+      return;
+    }
+    T indices[V::lanes];
+    for (int64_t r = 0; r < count; ++r) indices[r] = static_cast<T>(in.label_indices[first + r]);
+    const V index = V::load(indices, count);
+    for (int64_t j = 0; j < in.classes; ++j) labels[j] = where(index == V(j), V(1), 0);
+  }
+
+  V logits[V::lanes];
+  V labels[V::lanes];
+
+ private:
+  static void load(V* columns, const T* rows, int64_t count, int64_t classes) {
+    REEL_UNROLL
+    for (int r = 0; r < V::lanes; ++r)
+      columns[r] = r < count ? V::load(rows + r * classes, classes) : V(0);
+    transpose(columns);
+  }
+};
+
+template <class T>
+RowSums<T> sums_across(const LabelledLogits<T>& in, int64_t first, int64_t count) {
+  const Columns<T> columns(in, first, count);
+  RowSums<T> sums{-infinity<T>, 0, 0, 0};
+  for (int64_t j = 0; j < in.classes; ++j)
+    sums.largest = larger_or_second(columns.logits[j], sums.largest);
+  for (int64_t j = 0; j < in.classes; ++j) {
+    sums.exponentials += exp(columns.logits[j] - sums.largest);
+    sums.shortfall += shortfall_of(columns.labels[j], sums.largest, columns.logits[j]);
+    sums.mass += columns.labels[j];
+  }
+  return sums;
+}
+
+template <class T>
+RowSums<T> sums_along(const LabelledLogits<T>& in, int64_t first, int64_t count) {
+  using V = Vec<T>;
+  const int64_t length = in.classes;
+  T largest[V::lanes];
+  T exponentials[V::lanes];
+  T shortfalls[V::lanes];
+  T masses[V::lanes];
+  for (int64_t r = 0; r < count; ++r) {
+    const T* x = in.logits + (first + r) * length;
+    const T* labels = in.label_rows != nullptr ? in.label_rows + (first + r) * length : x;
+    const V most = largest[r] = largest_of(x, length);
+    exponentials[r] = sum_over<T>(length, [&](int64_t i, int64_t n) {
+      // This is the one pass with arithmetic enough to hide the loading of what the others read.
+      __builtin_prefetch(x + length + i);
+      __builtin_prefetch(labels + i);
+      return exp(V::load(x + i, n, most) - most);
+    });
+    if (in.label_rows == nullptr) {
+      shortfalls[r] = largest[r] - x[in.label_indices[first + r]];
+      masses[r] = 1;
+      continue;
+    }
+    masses[r] = sum_over<T>(length, [&](int64_t i, int64_t n) { return V::load(labels + i, n); });
+    shortfalls[r] = sum_over<T>(length, [&](int64_t i, int64_t n) {
+      return shortfall_of(V::load(labels + i, n), most, V::load(x + i, n));
+    });
+  }
+  return {V::load(largest, count), V::load(exponentials, count, 1), V::load(shortfalls, count),
+          V::load(masses, count)};
+}
+
+template <class T>
+void gradient_across(const CrossEntropyGradient<T>& job, int64_t first, int64_t count) {
+  using V = Vec<T>;
+  const int64_t classes = job.in.classes;
+  T upstream[V::lanes];
+  for (int64_t r = 0; r < count; ++r) upstream[r] = job.upstream[(first + r) * job.upstream_stride];
+  Columns<T> columns(job.in, first, count);
+  const V g = V::load(upstream, count);
+  const V largest = V::load(job.statistics + first, count);
+  const V scale = V::load(job.statistics + job.in.rows + first, count);
+  V* const slopes = columns.logits;
+  for (int64_t j = 0; j < classes; ++j) {
+    slopes[j] =
+        where(g == 0, 0, g * slope_of(columns.labels[j], largest, scale, columns.logits[j]));
+  }
+  transpose(slopes);
+  for (int64_t r = 0; r < count; ++r) slopes[r].store(job.out + (first + r) * classes, classes);
+}
+
+template <class T>
+void gradient_along(const CrossEntropyGradient<T> job, int64_t row) {
+  using V = Vec<T>;
+  const int64_t length = job.in.classes;
+  const T* x = job.in.logits + row * length;
+  T* to = job.out + row * length;
+  const T g = job.upstream[row * job.upstream_stride];
+  const V largest = job.statistics[row];
+  const V scale = job.statistics[job.in.rows + row];
+  const auto write = [&](const auto& labels_at) {
+    for_each_vector<T>(length, [&](int64_t i, int64_t n) {
+      (g * slope_of(labels_at(i, n), largest, scale, V::load(x + i, n, largest))).store(to + i, n);
+    });
+  };
+  if (g == 0) {
+    for_each_vector<T>(length, [&](int64_t i, int64_t n) { V(0).store(to + i, n); });
+  } else if (job.in.label_rows != nullptr) {
+    write([&](int64_t i, int64_t n) { return V::load(job.in.label_rows + row * length + i, n); });
+  } else {
+    const int64_t label = job.in.label_indices[row];
+    const V one_hot = where(V::lane_indices() == V(label % V::lanes), V(1), 0);
+    write([&](int64_t i, int64_t) { return i == label - label % V::lanes ? one_hot : V(0); });
+  }
+}
+
+}  // namespace
+
+template <class T>
+template <Isa>
+void CrossEntropy<T>::run() const {
+  for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
+    const RowSums<T> sums = job.in.classes <= Vec<T>::lanes ? sums_across(job.in, first, count)
+                                                            : sums_along(job.in, first, count);
+    // A row with no label adds nothing even if all its classes are masked.
+    const auto is_void = (sums.mass == 0) & (sums.largest == -infinity<T>);
+    (sums.shortfall + where(is_void, 0, sums.mass * log(sums.exponentials)))
+        .store(job.losses + first, count);
+    where(is_void, 0, sums.largest).store(job.statistics + first, count);
+    where(is_void, 0, sums.mass / sums.exponentials)
+        .store(job.statistics + job.in.rows + first, count);
+  });
+}
+
+template <class T>
+template <Isa>
+void CrossEntropyGradient<T>::run() const {
+  for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
+    if (job.in.classes <= Vec<T>::lanes) return gradient_across(job, first, count);
+    for (int64_t row = first; row < first + count; ++row) gradient_along(job, row);
+  });
+}
+
+REEL_INSTANTIATE_FLOATS(CrossEntropy)
+REEL_INSTANTIATE_FLOATS(CrossEntropyGradient)
+REEL_INSTANTIATE(Map<SigmoidCrossEntropy, float>)
+REEL_INSTANTIATE(Map<SigmoidCrossEntropy, double>)
+REEL_INSTANTIATE(Map<SigmoidCrossEntropySlope, float>)
+REEL_INSTANTIATE(Map<SigmoidCrossEntropySlope, double>)
+
+}  // namespace reel::kernels
