@@ -55,7 +55,7 @@ def read_suite(name: str) -> list[Row]:
                 shorthands[key.removeprefix("$")] = Template(text).substitute(shorthands)
             case [pattern, *target]:
                 workloads = expand(Template(pattern).substitute(shorthands))
-                rows += [Row(workload, float(*target or [1])) for workload in workloads]
+                rows += [Row(workload, float(target[0]) if target else 1) for workload in workloads]
     return rows
 
 
@@ -109,7 +109,10 @@ def compare(title: str, rows: list[Row], options: argparse.Namespace) -> None:
                 print_row(row)
     ratios = [row.ratio() for row in rows]
     missed = sum(row.ratio() < row.target for row in rows)
-    print(f"\ngeometric mean {statistics.geometric_mean(ratios):.2f}, lowest {min(ratios):.2f};", end=" ")
+    print(
+        f"\ngeometric mean {statistics.geometric_mean(ratios):.2f}, lowest {min(ratios):.2f};",
+        end=" ",
+    )
     print(f"{missed} of {len(rows)} below their target")
 
 
@@ -122,7 +125,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=1, help="keep each side's best of this many")
     parser.add_argument("--quick", action="store_true", help="time runs of 1 ms instead of 40")
     parser.add_argument("--below", type=float, default=math.inf, help="print only lower ratios")
-    parser.add_argument("names", nargs="*", help="workloads and suites; by default the two with targets")
+    parser.add_argument(
+        "names", nargs="*", help="workloads and suites; by default the two with targets"
+    )
     options = parser.parse_intermixed_args()
     names = options.names or ["training", "operations"]
     if rows := [Row(each) for name in names if ":" in name for each in expand(name)]:

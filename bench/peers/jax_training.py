@@ -152,7 +152,9 @@ def gpt(
 
     table, places = net.add(normal(vocabulary, width)), net.add(normal(steps, width))
     body = [
-        residual(net.norm(width, -1), net.dense(width, up * width), mix, net.dense(down * width, width))
+        residual(
+            net.norm(width, -1), net.dense(width, up * width), mix, net.dense(down * width, width)
+        )
         for _ in range(layers)
         for up, mix, down in ((3, attend, 1), (4, gelu, 4))
     ]
@@ -172,7 +174,12 @@ def median_microseconds(model: Layer, weights: Weights, x: jax.Array) -> float:
         second = [v + 0.001 * (g * g - v) for v, g in zip(second, gradients, strict=True)]
         rate = 1e-3 * jnp.sqrt(1 - 0.999**count) / (1 - 0.9**count)
         moments = zip(w, first, second, strict=True)
-        return [p - rate * m / (jnp.sqrt(v) + 1e-7) for p, m, v in moments], first, second, count + 1
+        return (
+            [p - rate * m / (jnp.sqrt(v) + 1e-7) for p, m, v in moments],
+            first,
+            second,
+            count + 1,
+        )
 
     step = jax.jit(adam, donate_argnums=0)
     labels = normal(*jax.eval_shape(model, weights, x).shape).argmax(-1, keepdims=True)

@@ -9,12 +9,11 @@ from typing import Any
 os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"
 os.environ["KERAS_BACKEND"] = "jax"
 
+import keras
 import numpy as np
+from keras import layers, losses, metrics, ops, optimizers
 from keras.optimizers import schedules
 from numpy.typing import NDArray
-
-import keras
-from keras import layers, losses, metrics, ops, optimizers
 
 from . import keras_models as models
 from .harness import InFolder, RefusedError, main, reel

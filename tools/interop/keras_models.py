@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 import keras
+import numpy as np
 from keras import constraints, initializers, ops, regularizers
 from keras import layers as kl
 
