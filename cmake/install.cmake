@@ -14,7 +14,7 @@ install(FILES ${PROJECT_BINARY_DIR}/reel-config.cmake ${PROJECT_BINARY_DIR}/reel
 
 # All that an installation needs built.
 add_custom_target(reel_installable)
-foreach(target reel reel_keras reel_cli)
+foreach(target reel reel_keras reel_mpi reel_cli)
   if(TARGET ${target})
     add_dependencies(reel_installable ${target})
   endif()

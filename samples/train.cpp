@@ -3,6 +3,10 @@
 
 #include <CLI/CLI.hpp>
 #include <reel/reel.hpp>
+#include <reel/training/replicas.hpp>
+#ifdef WITH_MPI
+#include <reel/mpi.hpp>
+#endif
 
 #include "fashion_mnist.hpp"
 
@@ -47,7 +51,14 @@ int main(int argc, char** argv) try {
   app.add_option("--logdir", logdir, "Folder for TensorBoard's logs");
   app.add_flag("--no-logs", no_logs, "Write no logs");
   app.add_option("--save", save, "File to save the trained model in");
+  app.footer("./run train --ranks N trains on N processes, over MPI.");
   CLI11_PARSE(app, argc, argv);
+
+#ifdef WITH_MPI
+  const Replicas world = mpi::world();
+#else
+  const Replicas world;  // this process alone
+#endif
 
   const fashion_mnist::Split train = fashion_mnist::load(data, "train");
   const fashion_mnist::Split test = fashion_mnist::load(data, "t10k");
@@ -70,11 +81,12 @@ int main(int argc, char** argv) try {
       .optimizer = optimizers::Adam({.learning_rate = decay}),
       .loss = losses::SparseCategoricalCrossentropy({.from_logits = true}),
       .metrics = {metrics::SparseCategoricalAccuracy({.name = "accuracy"})},
+      .strategy = world,
   });
   model.summary();
 
   std::vector<Callback> watchers;
-  if (!no_logs) {
+  if (!no_logs && world.is_chief()) {
     watchers.push_back(
         callbacks::TensorBoard({.log_dir = new_run_folder(logdir), .histogram_freq = 1}));
     fmt::print("To watch the run: tensorboard --logdir {}\n",
@@ -90,7 +102,7 @@ int main(int argc, char** argv) try {
                                         .callbacks = watchers,
                                     });
   if (!save.empty()) model.save(save);
-  fmt::print("test accuracy {:.4f}\n", history.at("val_accuracy").back());
+  if (world.is_chief()) fmt::print("test accuracy {:.4f}\n", history.at("val_accuracy").back());
 } catch (const std::exception& error) {
   fmt::print(stderr, "error: {}\n", error.what());
   return 1;

@@ -7,5 +7,7 @@ set -euo pipefail
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=127.0.0.0/8
 # Containers often forbid one process to read another's memory.
 export OMPI_MCA_btl_vader_single_copy_mechanism=none
+# mpirun gives each rank a terminal, even when its own output goes to a file.
+[[ -t 1 ]] || export TERM=dumb
 # Unbound, so that each rank can use its whole share of the cores.
 exec mpirun --allow-run-as-root --oversubscribe --bind-to none -n "$@"

@@ -2,7 +2,8 @@
 
 library_packages=(g++ cmake ninja-build libxsimd-dev xtensor-dev libfmt-dev nlohmann-json3-dev
                   zlib1g-dev libzip-dev libprotozero-dev libcli11-dev doctest-dev)
-optional_packages=(libhdf5-dev libopenmpi-dev openmpi-bin)
+mpi_packages=(libopenmpi-dev openmpi-bin)
+optional_packages=(libhdf5-dev "${mpi_packages[@]}")
 test_packages=("${optional_packages[@]}" qemu-user)
 packages_changed=false
 

@@ -160,11 +160,8 @@ void Job::wait(std::span<MPI_Request> requests, double timeout) const {
       end(fmt::format("rank {} has waited {} s for the others; mpi::Options::timeout allows more",
                       rank_, timeout));
     }
-    if (waited < 100ms) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(100us);
-    }
+    // Until then it spins, or yields if MPI knows that the ranks outnumber the cores.
+    if (waited > 100ms) std::this_thread::sleep_for(100us);
   }
 }
 

@@ -42,7 +42,7 @@ class Job {
   /// Returns once all ranks have stated the same intent, and ends the job if they differ or take
   /// more than `timeout` seconds. It gives the sum of their `part`s, which travel for free.
   double roll_call(const Intent& intent, double timeout, double part = 0) const;
-  /// Waits without keeping the core from others, and ends the job after `timeout` seconds.
+  /// Waits, asleep once that takes long, and ends the job after `timeout` seconds.
   void wait(std::span<MPI_Request> requests, double timeout) const;
   /// Prints why, and stops every rank.
   [[noreturn]] static void end(std::string_view reason);

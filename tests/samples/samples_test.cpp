@@ -110,6 +110,21 @@ TEST_CASE("train learns, logs for TensorBoard and ends with its accuracy") {
   CHECK(fs::exists(folder / "model"));
 }
 
+#ifdef REEL_LAUNCH
+TEST_CASE("train on two ranks prints and logs once, in plain lines") {
+  const TemporaryFolder folder;
+  write_pictures(folder);
+  const Result result =
+      run(folder, {REEL_LAUNCH, "2", REEL_SAMPLES "/train_mpi", "--data", ".", "--epochs", "4"});
+  CHECK(result.status == 0);
+  CHECK(result.number_after("test accuracy ") > 0.9);
+  CHECK(result.output.find("test accuracy") == result.output.rfind("test accuracy"));
+  CHECK(result.output.find('\r') == std::string::npos);
+  CHECK(fs::exists(folder / "logs/run-1"));
+  CHECK(!fs::exists(folder / "logs/run-2"));
+}
+#endif
+
 TEST_CASE("train says what is wrong with its data") {
   const TemporaryFolder folder;
   const auto complaint = [&] {

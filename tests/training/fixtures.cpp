@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <reel/internal/file.hpp>
 #include <sstream>
@@ -96,6 +97,7 @@ std::string output_of(const std::function<void()>& body, bool terminal) {
     with_output_to(folder / "output", body);
     return read_text(folder / "output");
   }
+  setenv("TERM", "xterm", /*overwrite=*/1);
   const io::File screen(posix_openpt(O_RDWR | O_NOCTTY));
   REQUIRE((grantpt(screen.descriptor()) == 0 && unlockpt(screen.descriptor()) == 0));
   with_output_to(ptsname(screen.descriptor()), body);

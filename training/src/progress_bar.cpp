@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 namespace reel::detail {
 
@@ -19,6 +20,11 @@ constexpr std::string_view clear_line = "\r\x1b[K";
 void write_now(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
+}
+
+bool can_redraw() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDOUT_FILENO) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
 size_t terminal_width() {
@@ -52,7 +58,7 @@ void print_line(std::string_view line) { write_now(fmt::format("{}\n", line)); }
 ProgressBar::ProgressBar(int verbose, std::string title, std::optional<int64_t> steps,
                          int64_t first_step)
     : silent_(verbose == 0),
-      live_(verbose == 1 && isatty(STDOUT_FILENO) == 1),
+      live_(verbose == 1 && can_redraw()),
       title_(std::move(title)),
       steps_(steps),
       first_step_(first_step) {}
