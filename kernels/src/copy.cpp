@@ -12,6 +12,22 @@ namespace {
 template <class T>
 using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 
+template <class To, class From>
+[[gnu::always_inline]] inline void convert_run(To* __restrict to, const From* __restrict from,
+                                               int64_t count) {
+  int64_t done = 0;
+#if defined(__AVX512F__)
+  if constexpr (std::is_same_v<To, Float16> && std::is_floating_point_v<From>) {
+    for (; done + 16 <= count; done += 16) {
+      __m512 floats;
+      for (int i = 0; i < 16; ++i) floats[i] = static_cast<float>(from[done + i]);
+      _mm256_storeu_epi16(to + done, _mm512_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
+    }
+  }
+#endif
+  for (; done < count; ++done) to[done] = convert<To>(from[done]);
+}
+
 template <class T>
 void transpose_squares(const CopyMatrix& copy) {
   using V = Vec<T>;
@@ -52,6 +68,12 @@ void copy_rows(const CopyMatrix copy) {
   }
 }
 
+/// Writes each element twice, which as rows of two would leave most of each vector empty.
+template <class T>
+void double_up(T* __restrict out, const T* in, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) out[2 * i] = out[2 * i + 1] = in[i];
+}
+
 template <class T>
 void copy_elements(const CopyMatrix copy) {
   const int64_t from = copy.in_column_stride;
@@ -77,9 +99,7 @@ template <Isa>
 void Convert::run() const {
   with_type(in_dtype, [&]<class From>() {
     with_type(out_dtype, [&]<class To>() {
-      const auto* __restrict from = static_cast<const Loaded<From>*>(in);
-      auto* __restrict to = static_cast<To*>(out);
-      for (int64_t i = 0, end = count; i < end; ++i) to[i] = convert<To>(from[i]);
+      convert_run(static_cast<To*>(out), static_cast<const Loaded<From>*>(in), count);
     });
   });
 }
@@ -102,6 +122,10 @@ void Select::run() const {
 template <Isa>
 void CopyMatrix::run() const {
   with_bits_type(dtype, [&]<class T>() {
+    if (columns == 2 && in_row_stride == 1 && in_column_stride == 0 && out_row_stride == 2 &&
+        out_column_stride == 1) {
+      return double_up(static_cast<T*>(out), static_cast<const T*>(in), rows);
+    }
     if constexpr (sizeof(T) >= sizeof(float)) {
       using Float = std::conditional_t<sizeof(T) == sizeof(float), float, double>;
       if (out_column_stride == 1) {

@@ -1,36 +1,21 @@
 #include <reel/internal/element.hpp>
 #include <reel/kernels/lanes.hpp>
 
+#include "strips.hpp"
 #include "vec.hpp"
 
 namespace reel::kernels {
 
 namespace {
 
-/// Calls `body(outer, first, last)` on all threads, for ranges that cover `rows` for each `outer`.
-template <class Body>
-void for_each_rows(int64_t outers, int64_t rows, int64_t cost_of_row, const Body& body) {
-  parallel_for(outers * rows, grain_for(cost_of_row), [&](int64_t begin, int64_t end) {
-    for (int64_t outer = begin / rows; outer * rows < end; ++outer) {
-      body(outer, greater_of(begin - outer * rows, 0), lesser(end - outer * rows, rows));
-    }
-  });
-}
-
-constexpr int64_t strip_width = 256;
-
-/// Calls `body(outer, column, width)` on all threads, for strips that cover the inner axis.
-template <class Body>
-void for_each_strip(const Extents& extents, const Body& body) {
-  const int64_t inner = extents.inner;
-  for_each_rows(extents.outer, divide_up(inner, strip_width),
-                extents.length * lesser(inner, strip_width) + 8,
-                [&](int64_t outer, int64_t first, int64_t last) {
-                  for (int64_t strip = first; strip < last; ++strip) {
-                    const int64_t column = strip * strip_width;
-                    body(outer, column, lesser(strip_width, inner - column));
-                  }
-                });
+/// Whether `count` positions from `at` on may be used. Checking brings them into the cache.
+[[gnu::always_inline]] inline bool are_usable(const Positions& positions, const int64_t* at,
+                                              int64_t count, int64_t length) {
+  if (positions.strayed == nullptr) return true;
+  int64_t signs = 0;
+  for (int64_t i = 0; i < count; ++i) signs |= at[i] | (length - 1 - at[i]);
+  if (signs < 0) __atomic_store_n(positions.strayed, true, __ATOMIC_RELAXED);
+  return signs >= 0;
 }
 
 template <class T>
@@ -54,6 +39,9 @@ void gather_rows(const Gather job, int64_t outer, int64_t first, int64_t last) {
   const T* in = static_cast<const T*>(job.in) + outer * job.strides.outer;
   T* __restrict out = static_cast<T*>(job.out) + start;
   const int64_t* at = job.positions.values + (job.positions.per_element ? start : 0);
+  if (job.positions.per_element &&
+      !are_usable(job.positions, at + first * inner, (last - first) * inner, job.extents.length))
+    return;
   if (inner == 1) {
     for (int64_t row = first; row < last; ++row) out[row] = in[at[row] * job.strides.length];
   } else if (!job.positions.per_element && job.strides.inner == 1) {
@@ -78,19 +66,24 @@ void sum_rows(const ScatterSum<Total, T> job, int64_t outer, int64_t first, int6
   Total* __restrict out = job.out + outer * job.extents.length * inner;
   const T* terms = job.terms + outer * count * inner;
   __builtin_memset(out + first * inner, 0, (last - first) * inner * sizeof(Total));
-  const auto is_mine = [&](int64_t position) { return position >= first && position < last; };
   if (job.positions.per_element || inner == 1) {
+    // These are never shared out by rows.
     const int64_t* at = job.positions.values;
     if (job.positions.per_element) at += outer * count * inner;
+    if (!are_usable(job.positions, at, count * inner, job.extents.length)) return;
+    if (inner == 1) {
+      for (int64_t i = 0; i < count; ++i) out[at[i]] += terms[i];
+      return;
+    }
     for (int64_t i = 0, column = 0; i < count * inner; ++i) {
-      if (is_mine(at[i])) out[at[i] * inner + column] += terms[i];
+      out[at[i] * inner + column] += terms[i];
       if (++column == inner) column = 0;
     }
     return;
   }
   for (int64_t row = 0; row < count; ++row) {
     const int64_t position = job.positions.values[row];
-    if (!is_mine(position)) continue;
+    if (position < first || position >= last) continue;
     for (int64_t i = 0; i < inner; ++i) out[position * inner + i] += terms[row * inner + i];
   }
 }
@@ -120,29 +113,6 @@ template <class T>
     });
     return at - static_cast<int64_t>(largest_lane(latest));
   }
-}
-
-/// `step(total, offset)` gives the total after the element at `offset`.
-template <class T, class Total, class Step>
-void scan_with(T* out, const Extents extents, Total initial, const Step& step) {
-  for_each_strip(extents, [&](int64_t outer, int64_t column, int64_t width) {
-    const int64_t start = outer * extents.length * extents.inner + column;
-    if (extents.inner == 1) {
-      Total total = initial;
-      for (int64_t i = start; i < start + extents.length; ++i) {
-        out[i] = static_cast<T>(total = step(total, i));
-      }
-      return;
-    }
-    Total totals[strip_width];
-    for (int64_t i = 0; i < width; ++i) totals[i] = initial;
-    for (int64_t row = 0; row < extents.length; ++row) {
-      const int64_t offset = start + row * extents.inner;
-      for (int64_t i = 0; i < width; ++i) {
-        out[offset + i] = static_cast<T>(totals[i] = step(totals[i], offset + i));
-      }
-    }
-  });
 }
 
 }  // namespace
@@ -195,21 +165,6 @@ void FindFirst<T>::run() const {
   });
 }
 
-template <class T>
-template <Isa>
-void Scan<T>::run() const {
-  using Total = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
-  const T* a = factors;
-  const T* b = terms;
-  if (a == nullptr) {
-    scan_with(out, extents, Total{0}, [b](Total total, int64_t i) { return total + b[i]; });
-  } else if (b == nullptr) {
-    scan_with(out, extents, Total{1}, [a](Total total, int64_t i) { return total * a[i]; });
-  } else if constexpr (!std::is_integral_v<T>) {
-    scan_with(out, extents, 0.0, [a, b](Total total, int64_t i) { return total * a[i] + b[i]; });
-  }
-}
-
 // clang-format off
 REEL_INSTANTIATE(Gather)
 REEL_INSTANTIATE(ScatterSum<float, float>)
@@ -218,8 +173,6 @@ REEL_INSTANTIATE(ScatterSum<double, double>)
 REEL_INSTANTIATE(ScatterSum<int64_t, int64_t>)
 REEL_INSTANTIATE_FLOATS(FindFirst)
 REEL_INSTANTIATE(FindFirst<int64_t>)
-REEL_INSTANTIATE_FLOATS(Scan)
-REEL_INSTANTIATE(Scan<int64_t>)
 // clang-format on
 
 }  // namespace reel::kernels

@@ -1,5 +1,6 @@
 #include <reel/internal/map.hpp>
 #include <reel/kernels/binary_functions.hpp>
+#include <reel/kernels/clip.hpp>
 #include <reel/ops.hpp>
 
 namespace reel {
@@ -146,10 +147,30 @@ struct LogAddExp : Arithmetic<kernels::LogAddExp, Saves::inputs> {
   }
 };
 
+/// `upstream` where x lies within the bounds, and 0 elsewhere.
+struct Unclipped {
+  static constexpr std::string_view name = "unclipped";
+  static constexpr Parameter inputs[] = {{"upstream"}, {"x"}};
+  static constexpr Saves saves = Saves::other_inputs;
+  kernels::GradientOf<kernels::Clip> gradient;
+
+  static Spec infer(const Tensor& upstream, const Tensor& /*x*/) { return upstream.spec(); }
+  void forward(const Tensor& upstream, const Tensor& x, Tensor& out) const {
+    const Tensor* const both[] = {&upstream, &x};
+    map(loop_of(gradient, out.dtype()), both, out);
+  }
+  Tensor operator()(Operand upstream, Operand x) const {
+    return apply_elementwise(*this, upstream, x);
+  }
+  void backward(Backward& pass) const {
+    if (pass.needs(0)) pass.give(0, (*this)(pass.take_upstream(), pass.input(1)));
+  }
+};
+
 struct Clip {
   static constexpr std::string_view name = "clip";
   static constexpr Parameter inputs[] = {{"x", dtypes::numbers}};
-  static constexpr Saves saves = Saves::inputs | Saves::outputs;
+  static constexpr Saves saves = Saves::inputs;
   Scalar x_min = -__builtin_inf();
   Scalar x_max = __builtin_inf();
   REEL_OPTIONS(x_min, x_max)
@@ -161,12 +182,19 @@ struct Clip {
     }
     return {x.shape(), x_max.dtype_beside(x_min.dtype_beside(x.dtype()))};
   }
+  kernels::Clip rounded_to(DType dtype) const {
+    return {{}, tensor(x_min, dtype).item<double>(), tensor(x_max, dtype).item<double>()};
+  }
   void forward(const Tensor& x, Tensor& out) const {
+    if (is_float(out.dtype())) {
+      const Tensor* const only[] = {&x};
+      return map(loop_of(rounded_to(out.dtype()), out.dtype()), only, out);
+    }
     BinaryMap<kernels::Maximum>::forward(x, tensor(x_min, out.dtype()), out);
     BinaryMap<kernels::Minimum>::forward(out, tensor(x_max, out.dtype()), out);
   }
-  static void backward(Backward& pass) {
-    pass.give(0, where(pass.input() == pass.output(), pass.take_upstream(), 0));
+  void backward(Backward& pass) const {
+    pass.give(0, Unclipped{{rounded_to(pass.dtype())}}(pass.take_upstream(), pass.input()));
   }
 };
 
@@ -204,7 +232,10 @@ REEL_BINARY_NUMBER_FUNCTIONS(REEL_DEFINE)
 REEL_BINARY_FLOAT_FUNCTIONS(REEL_DEFINE)
 // clang-format on
 
-Tensor clip(const Tensor& x, Scalar x_min, Scalar x_max) { return apply_op(Clip{x_min, x_max}, x); }
+Tensor clip(const Tensor& x, Scalar x_min, Scalar x_max) {
+  Operand lent = x;
+  return apply_elementwise(Clip{x_min, x_max}, lent);
+}
 Tensor add_n(const Tensors& xs) { return apply_op(AddN(), xs); }
 
 Tensor& operator+=(Tensor& x, Operand other) { return update(x, add, other); }

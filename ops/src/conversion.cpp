@@ -1,5 +1,5 @@
 #include <reel/internal/layout.hpp>
-#include <reel/internal/op.hpp>
+#include <reel/internal/map.hpp>
 
 namespace reel {
 
@@ -28,7 +28,9 @@ struct StopGradient {
 }  // namespace
 
 Tensor cast(const Tensor& x, DType dtype) {
-  return x.defined() && x.dtype() == dtype ? x : apply_op(Convert{dtype}, x);
+  if (x.defined() && x.dtype() == dtype) return x;
+  Operand lent = x;
+  return apply_elementwise(Convert{dtype}, lent);
 }
 
 Tensor contiguous(const Tensor& x) {

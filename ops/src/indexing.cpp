@@ -10,12 +10,20 @@ namespace {
 /// Whether indices pick whole slices, as in `take`, or one element each.
 enum class Picks { slices, elements };
 
-template <Picks picks>
-kernels::Positions positions_of(const Tensor& positions, std::optional<int> axis) {
+/// Calls `run(positions)` for the places that `indices` name along an axis of `length`.
+template <Picks picks, class Run>
+void with_positions(const Tensor& indices, std::optional<int> axis, int64_t length,
+                    const Run& run) {
   constexpr bool per_element = picks == Picks::elements;
-  return {positions.data<int64_t>(),
-          per_element ? AlongAxis(positions.shape(), axis).length() : positions.size(),
-          per_element};
+  const int64_t count = per_element ? AlongAxis(indices.shape(), axis).length() : indices.size();
+  const Tensor given = packed(indices, DType::int64);
+  if constexpr (per_element) {
+    bool strayed = false;
+    run(kernels::Positions{given.data<int64_t>(), count, true, &strayed});
+    if (!strayed) return;
+  }
+  const Tensor resolved = positions_within(given, length);
+  run(kernels::Positions{resolved.data<int64_t>(), count, per_element});
 }
 
 template <Picks picks>
@@ -31,17 +39,18 @@ struct SumInto {
   }
   void forward(const Tensor& terms, const Tensor& indices, Tensor& out) const {
     const kernels::Extents extents = AlongAxis(shape, axis).extents();
-    const Tensor resolved = positions_within(indices, extents.length);
-    const kernels::Positions positions = positions_of<picks>(resolved, axis);
     with_float_or_int64(terms.dtype(), [&]<class T>() {
       const Tensor source = packed(terms, dtype_of<T>);
-      const auto sum_as = [&]<class Total>(Total* totals) {
-        launch(kernels::ScatterSum<Total, T>{totals, source.data<T>(), extents, positions});
-      };
-      // Long sums would drift in float32, and wider totals cost little beside so many terms.
-      using Wide = std::conditional_t<std::is_same_v<T, float>, double, T>;
-      const bool are_long = positions.count > std::max<int64_t>(1 << 14, 4 * extents.length);
-      are_long ? fill_as<Wide>(out, sum_as) : fill_as<T>(out, sum_as);
+      with_positions<picks>(
+          indices, axis, extents.length, [&](const kernels::Positions& positions) {
+            const auto sum_as = [&]<class Total>(Total* totals) {
+              launch(kernels::ScatterSum<Total, T>{totals, source.data<T>(), extents, positions});
+            };
+            // Long sums would drift in float32, and wider totals cost little beside so many terms.
+            using Wide = std::conditional_t<std::is_same_v<T, float>, double, T>;
+            const bool are_long = positions.count > std::max<int64_t>(1 << 14, 4 * extents.length);
+            are_long ? fill_as<Wide>(out, sum_as) : fill_as<T>(out, sum_as);
+          });
     });
   }
   void backward(Backward& pass) const {
@@ -65,16 +74,17 @@ struct Take {
   }
   void forward(const Tensor& x, const Tensor& indices, Tensor& out) const {
     const kernels::Extents extents = AlongAxis(x.shape(), axis).extents();
-    const Tensor resolved = positions_within(indices, extents.length);
     // Read through strides where possible, so that a few rows of a large view cost a few rows.
     const Tensor source = reshape(x.detached(), {extents.outer, extents.length, extents.inner});
     const Strides& strides = source.strides();
-    launch(kernels::Gather{output_data(out),
-                           source.raw_data(),
-                           extents,
-                           {strides[0], strides[1], strides[2]},
-                           positions_of<picks>(resolved, axis),
-                           x.dtype()});
+    with_positions<picks>(indices, axis, extents.length, [&](const kernels::Positions& positions) {
+      launch(kernels::Gather{output_data(out),
+                             source.raw_data(),
+                             extents,
+                             {strides[0], strides[1], strides[2]},
+                             positions,
+                             x.dtype()});
+    });
   }
   void backward(Backward& pass) const {
     pass.give(0, apply_op(SumInto<picks>{pass.shape(), axis}, pass.take_upstream(), pass.input(1)));

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <cstring>
+#include <reel/core/threads.hpp>
+#include <reel/kernels/launch.hpp>
 #include <reel/ops.hpp>
 
 #include "part.hpp"
@@ -6,6 +9,35 @@
 namespace reel {
 
 namespace {
+
+/// Keeps each row up to diagonal `k`, or else from it on. It is its own transpose.
+struct KeepSide {
+  static constexpr std::string_view name = "keep_side";
+  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Saves saves = Saves::nothing;
+  bool lower;
+  int64_t k;
+
+  static Spec infer(const Tensor& x) { return x.spec(); }
+  void forward(const Tensor& given, Tensor& out) const {
+    const Tensor x = given.strides()[-1] == 1 ? given : packed(given);
+    const int64_t columns = x.shape(-1);
+    const auto size = static_cast<int64_t>(size_of(x.dtype()));
+    parallel_for(x.size() / columns, kernels::grain_for(columns), [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        const int64_t edge = row % x.shape()[-2] + k + (lower ? 1 : 0);
+        const int64_t left = size * std::clamp<int64_t>(edge, 0, columns);
+        const int64_t right = size * columns - left;
+        const char* from = static_cast<const char*>(x.raw_data()) +
+                           size * offset_of(row, x.shape(), x.strides(), x.rank() - 1);
+        char* to = output_data<char>(out) + size * row * columns;
+        lower ? std::memcpy(to, from, left) : std::memset(to, 0, left);
+        lower ? std::memset(to + left, 0, right) : std::memcpy(to + left, from + left, right);
+      }
+    });
+  }
+  void backward(Backward& pass) const { pass.give(0, apply_op(*this, pass.take_upstream())); }
+};
 
 template <bool lower>
 struct Triangle {
@@ -16,13 +48,9 @@ struct Triangle {
 
   Tensor compose(const Tensor& x) const {
     if (x.rank() < 2) fail<ShapeError>("x is {}, but needs at least two axes", x.shape());
-    if (x.size() == 0) return x;
-    const int64_t rows = x.shape(-2);
-    const int64_t columns = x.shape(-1);
-    const int64_t first = std::clamp(k, -rows, columns);
-    const Tensor edge = reshape(arange(first, first + rows), {rows, 1});
-    const Tensor column = arange(columns);
-    return where(lower ? column <= edge : column >= edge, x, zeros({}, x.dtype()));
+    const int64_t within = std::clamp(k, -x.shape(-2), x.shape(-1));
+    if (x.strides()[-1] == 1 || x.strides()[-2] != 1) return apply_op(KeepSide{lower, within}, x);
+    return swapaxes(apply_op(KeepSide{!lower, -within}, swapaxes(x, -1, -2)), -1, -2);
   }
 };
 

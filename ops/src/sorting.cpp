@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <reel/internal/reduce.hpp>
+#include <reel/kernels/ranking.hpp>
 #include <reel/ops.hpp>
 
 #include "along_axis.hpp"
@@ -42,17 +43,18 @@ struct ArgExtreme {
   }
 };
 
-/// An unsigned integer that is ordered as `value` is, with NaN last and the two zeros equal.
 template <class T>
-uint64_t key_of(T value) {
-  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
-  constexpr Bits sign = Bits{1} << (8 * sizeof(T) - 1);
-  const auto bits = std::bit_cast<Bits>(value + T{0});
+using KeyOf = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+
+/// An integer that is ordered as `value` is, with NaN last and the two zeros equal.
+template <class T>
+KeyOf<T> key_of(T value) {
+  const auto bits = std::bit_cast<KeyOf<T>>(value + T{0});
   if constexpr (std::is_floating_point_v<T>) {
-    if (std::isnan(value)) return ~Bits{0};
-    if (bits >= sign) return ~bits;
+    constexpr auto largest = std::numeric_limits<KeyOf<T>>::max();
+    return std::isnan(value) ? largest : bits < 0 ? bits ^ largest : bits;
   }
-  return bits ^ sign;
+  return bits;
 }
 
 struct Entry {
@@ -81,33 +83,31 @@ Entry* radix_sort(Entry* entries, Entry* spare, int64_t count) {
 
 /// The first `wanted` entries in order. `entries` has room for twice `count`.
 const Entry* first_in_order(Entry* entries, int64_t count, int64_t wanted) {
-  if (wanted <= count / 16) {
-    std::partial_sort(entries, entries + wanted, entries + count);
-  } else if (count < 48) {
-    std::sort(entries, entries + count);
-  } else {
-    return radix_sort(entries, entries + count, count);
-  }
+  if (wanted > count / 16) return radix_sort(entries, entries + count, count);
+  std::partial_sort(entries, entries + wanted, entries + count);
   return entries;
 }
 
 /// The most elements that `few_largest` finds faster than sorting does.
 constexpr int64_t few = 16;
 
-/// Keeps the `wanted` largest values seen so far in order, and passes over others in one
-/// comparison.
+/// Keeps the `wanted` largest of the `contenders` seen so far in order.
 template <class T>
-void few_largest(int64_t* positions, int64_t wanted, const T* values, int64_t length) {
-  const auto exceeds = [](T a, T b) { return !(a <= b) && !std::isnan(b); };
-  T least = values[0];
-  for (int64_t i = 0; i < length; ++i) {
-    if (i >= wanted && !exceeds(values[i], least)) continue;
-    int64_t place = std::min(i, wanted - 1);
-    for (; place > 0 && exceeds(values[i], values[positions[place - 1]]); --place) {
+void few_largest(int64_t* positions, int64_t wanted, const T* values,
+                 std::span<const int64_t> contenders) {
+  KeyOf<T> keys[few];
+  int64_t held = 0;
+  for (const int64_t position : contenders) {
+    const KeyOf<T> key = key_of(values[position]);
+    if (held == wanted && key <= keys[held - 1]) continue;
+    held = std::min(held + 1, wanted);
+    int64_t place = held - 1;
+    for (; place > 0 && key > keys[place - 1]; --place) {
+      keys[place] = keys[place - 1];
       positions[place] = positions[place - 1];
     }
-    positions[place] = i;
-    least = values[positions[std::min(i, wanted - 1)]];
+    keys[place] = key;
+    positions[place] = position;
   }
 }
 
@@ -133,23 +133,51 @@ struct Ranking {
 
   template <class T>
   void rank_rows(int64_t* positions, const T* values, int64_t rows, int64_t length) const {
-    const uint64_t inversion = falling ? ~uint64_t{0} : 0;
     parallel_for(rows, kernels::grain_for(8 * length), [&](int64_t begin, int64_t end) {
-      if (falling && count <= few) {
-        for (int64_t row = begin; row < end; ++row) {
-          few_largest(positions + row * count, count, values + row * length, length);
-        }
-        return;
-      }
-      const pool::Scratch<Entry> entries(2 * length);
+      const auto rank = falling && count <= few ? &Ranking::by_selecting<T>
+                        : length <= kernels::OrderByCounting<KeyOf<T>>::most_keys
+                            ? &Ranking::by_counting<T>
+                            : &Ranking::by_sorting<T>;
       for (int64_t row = begin; row < end; ++row) {
-        for (int64_t i = 0; i < length; ++i) {
-          entries.data()[i] = {key_of(values[row * length + i]) ^ inversion, i};
-        }
-        const Entry* ordered = first_in_order(entries.data(), length, count);
-        for (int64_t i = 0; i < count; ++i) positions[row * count + i] = ordered[i].position;
+        (this->*rank)(positions + row * count, values + row * length, length);
       }
     });
+  }
+
+  template <class T>
+  KeyOf<T> rising_key(T value) const {
+    return falling ? ~key_of(value) : key_of(value);
+  }
+  template <class T>
+  void by_selecting(int64_t* positions, const T* row, int64_t length) const {
+    const pool::Scratch<int64_t> contenders(length);
+    int64_t found = length;
+    if constexpr (std::is_floating_point_v<T>) {
+      launch(kernels::FindContenders<T>{contenders.data(), &found, row, length, count});
+    } else {
+      std::iota(contenders.data(), contenders.data() + length, 0);
+    }
+    few_largest(positions, count, row, {contenders.data(), contenders.data() + found});
+  }
+  template <class T>
+  void by_counting(int64_t* positions, const T* row, int64_t length) const {
+    using Order = kernels::OrderByCounting<KeyOf<T>>;
+    KeyOf<T> keys[Order::most_keys];
+    int64_t order[Order::most_keys];
+    for (int64_t i = 0; i < length; ++i) keys[i] = rising_key(row[i]);
+    launch(Order{order, keys, length});
+    std::copy_n(order, count, positions);
+  }
+  template <class T>
+  void by_sorting(int64_t* positions, const T* row, int64_t length) const {
+    using Unsigned = std::make_unsigned_t<KeyOf<T>>;
+    constexpr auto sign = static_cast<Unsigned>(std::numeric_limits<KeyOf<T>>::min());
+    const pool::Scratch<Entry> entries(2 * length);
+    for (int64_t i = 0; i < length; ++i) {
+      entries[i] = {static_cast<Unsigned>(rising_key(row[i])) ^ sign, i};
+    }
+    const Entry* ordered = first_in_order(entries.data(), length, count);
+    for (int64_t i = 0; i < count; ++i) positions[i] = ordered[i].position;
   }
 };
 

@@ -74,9 +74,38 @@ struct Logsumexp : Statistic {
   }
 };
 
+/// Σ x² / 2 along one axis, which is kept. Over more, `reduce_with` could square partial sums.
+struct HalfSumOfSquares {
+  static constexpr std::string_view name = "half_sum_of_squares";
+  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Saves saves = Saves::inputs;
+  int axis;
+
+  Spec infer(const Tensor& x) const { return {x.shape().with(axis, 1), x.dtype()}; }
+  void forward(const Tensor& x, Tensor& out) const {
+    with_float_type(x.dtype(), [&]<class T>() {
+      const auto pass = [](void* to, const void* from, const ReducedAxis& in) {
+        launch(kernels::Reduce<kernels::Reduction::half_sum_of_squares, T>{
+            static_cast<T*>(to), static_cast<const T*>(from), in.outer, in.length, in.inner,
+            in.row_stride, in.outer_stride});
+      };
+      reduce_with(pass, dtype_of<T>, x, axis, out);
+    });
+  }
+  static void backward(Backward& pass) { pass.give(0, pass.input() * pass.take_upstream()); }
+};
+
+/// With the reduced axes kept.
+Tensor sum_of_squares(const Tensor& x, const Axes& axis) {
+  const unsigned reduced = axis.mask(x.rank());
+  if (reduced == 0) return square(x);
+  const Tensor halves = apply_op(HalfSumOfSquares{31 - std::countl_zero(reduced)}, x);
+  return 2 * (std::has_single_bit(reduced) ? halves : sum(halves, axis, true));
+}
+
 /// With the reduced axes kept.
 Tensor vector_norm(const Tensor& x, double ord, const Axes& axis) {
-  if (ord == 2) return root(sum(square(x), axis, true), 2);
+  if (ord == 2) return root(sum_of_squares(x, axis), 2);
   if (ord == 1) return sum(abs(x), axis, true);
   if (ord == 0) return sum(abs(sign(x)), axis, true);
   if (std::isinf(ord)) return ord > 0 ? max(abs(x), axis, true) : min(abs(x), axis, true);

@@ -18,6 +18,16 @@ TEST_CASE("an index out of range is an error") {
   CHECK_ERROR("need values of [1, 2]", scatter_update(x, tensor<int>({0}, {1, 1}), ones(2)));
 }
 
+TEST_CASE("take_along_axis and its gradient count a late negative index from the end") {
+  constexpr int count = 40'000;
+  const Tensor x = tensor<float>({5, 7});
+  GradientTape tape;
+  tape.watch(x);
+  const Tensor taken = take_along_axis(x, where(arange(count) == count - 1, -1, 0), 0);
+  CHECK_SAME(taken(Slice{-2}), x);
+  CHECK_SAME(tape.gradient(taken, x), tensor<float>({count - 1, 1}));
+}
+
 TEST_CASE("take reads a few elements of a view too large to copy") {
   constexpr int64_t rows = int64_t{1} << 40;
   CHECK_SAME(take(broadcast_to(arange(2), {rows, 2}), tensor(rows - 1), 0), arange(2));

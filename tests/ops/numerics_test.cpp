@@ -24,6 +24,41 @@ TEST_CASE("products have first and second derivatives at zeros") {
   CHECK(check_gradients(products, {x}, {.order = 2}).failure == "");
 }
 
+TEST_CASE("the gradient of a product survives a product that underflows") {
+  const Tensor x = full(2, 0x1p-100);
+  CHECK_SAME(gradient_of([](const Tensor& each) { return prod(each); }, x), x);
+}
+
+TEST_CASE("running totals and products of a large transpose are those of its copy") {
+  const Tensor x = transpose(1 + testing::sample({9, 30, 31}, 1) / 64, {2, 0, 1});
+  for (const int axis : {0, 1, -1}) {
+    const auto totals = [&](const Tensor& each) {
+      return cumsum(each, axis) + cumprod(each, axis) + prod(each, axis, true);
+    };
+    CHECK_CLOSE(totals(x), totals(contiguous(x)));
+    CHECK_CLOSE(gradient_of(totals, x), gradient_of(totals, contiguous(x)));
+  }
+}
+
+TEST_CASE("clip keeps NaN, and passes the gradient at bounds that the dtype rounds") {
+  const auto clipped = [](const Tensor& x) { return clip(x, 0.1, 0.7); };
+  for (const DType dtype : {DType::float16, DType::float32, DType::float64}) {
+    const auto of = [&](const std::vector<double>& values) { return cast(tensor(values), dtype); };
+    const Tensor x = of({0, 0.1, 0.7, 1, NAN});
+    CHECK_SAME(clipped(x), of({0.1, 0.1, 0.7, 0.7, NAN}));
+    CHECK_SAME(gradient_of(clipped, x), of({0, 1, 1, 0, 0}));
+  }
+}
+
+TEST_CASE("whole vectors are cast to float16 as single numbers are") {
+  for (const float value : {2049.0F, 2051.0F, 65519.0F, -65520.0F, 0x1p-25F, 0x1.8p-24F, NAN}) {
+    for (const DType dtype : {DType::float32, DType::float64}) {
+      CHECK_SAME(cast(contiguous(full(33, value, dtype)), DType::float16),
+                 full(33, value, DType::float16));
+    }
+  }
+}
+
 TEST_CASE("roots have a gradient of 0 at 0") {
   CHECK_SAME(gradient_of([](const Tensor& x) { return stddev(x); }, ones(3)), zeros(3));
   for (const double order : {0.5, 1.0, 2.0, 3.0}) {

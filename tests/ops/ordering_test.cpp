@@ -26,14 +26,21 @@ TEST_CASE("NaN sorts as the largest, and the two zeros as equals") {
   CHECK_ERROR("k is 7", top_k(x, 7));
 }
 
-TEST_CASE("long rows with many ties are ordered stably") {
-  const Tensor x = round(testing::sample(3000, 1) * 20);
-  const auto values = x.to_vector<float>();
-  std::vector<int> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return values[a] > values[b]; });
-  CHECK_SAME(argsort(-x), tensor(order));
-  for (const int k : {1, 16, 100, 2000}) CHECK_SAME(top_k(x, k)[1], tensor(order)(Slice{0, k}));
+TEST_CASE("rows with many ties are ordered stably, by each method") {
+  for (const int length : {100, 250, 3000}) {
+    const Tensor drawn = round(testing::sample(length, 1) * 20);
+    const auto values = drawn.to_vector<float>();
+    std::vector<int> order(values.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return values[a] > values[b]; });
+    for (const DType dtype : {DType::float32, DType::float64, DType::int64}) {
+      const Tensor x = cast(drawn, dtype);
+      CHECK_SAME(argsort(-x), tensor(order));
+      for (const int k : {1, 16, 100, length})
+        CHECK_SAME(top_k(x, k)[1], tensor(order)(Slice{0, k}));
+    }
+  }
 }
 
 }  // namespace reel

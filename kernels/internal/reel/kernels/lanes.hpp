@@ -18,6 +18,9 @@ struct Positions {
   const int64_t* values;
   int64_t count;
   bool per_element;
+  /// Lets per-element positions come unchecked, to save a pass over them. It is set if one lies
+  /// outside [0, length), and the result is then unfinished.
+  bool* strayed = nullptr;
 };
 
 /// Copies what `in` has at `positions` to the [outer, count, inner] array `out`.
@@ -64,6 +67,31 @@ struct Scan {
   T* out;
   const T* factors;
   const T* terms;
+  Extents extents;
+  /// Runs from the end, with out[i + 1] in place of out[i - 1].
+  bool reversed;
+
+  template <Isa>
+  void run() const;
+};
+
+/// The gradient of the running product of x, found with no division.
+template <class T>
+struct RunningProductGradient {
+  T* out;
+  const T* x;
+  const T* upstream;
+  Extents extents;
+
+  template <Isa>
+  void run() const;
+};
+
+/// For each element, the product of the others along the axis, found with no division.
+template <class T>
+struct ProductOfOthers {
+  T* out;
+  const T* x;
   Extents extents;
 
   template <Isa>

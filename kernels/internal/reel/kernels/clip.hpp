@@ -1,0 +1,23 @@
+// `clip` and its gradient as elementwise functions, for bounds that the elements' type holds
+// exactly.
+#pragma once
+
+#include <reel/kernels/unary_functions.hpp>
+
+namespace reel::kernels {
+
+struct Clip : FromInput<1> {
+  double low;
+  double high;
+
+  template <class V>
+  V value(V x) const {
+    return minimum(maximum(x, V(low)), V(high));
+  }
+  template <class V>
+  V gradient(V g, V x) const {
+    return where((x >= low) & (x <= high), g, 0);
+  }
+};
+
+}  // namespace reel::kernels
