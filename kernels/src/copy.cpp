@@ -12,10 +12,28 @@ namespace {
 template <class T>
 using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 
+/// `convert<int32_t>` of one vector. Compilers make slow code of its branches.
+template <class T>
+[[gnu::always_inline]] inline void saturate_vector(int32_t* to, const T* from) {
+  using V = Vec<T>;
+  using Integers [[gnu::vector_size(V::lanes * sizeof(int32_t))]] = int32_t;
+  // No float is the largest int32, so those beyond it take the one below and then their low bits.
+  constexpr T highest = sizeof(T) == 4 ? 0x1p31 - 128 : 0x1p31 - 1;
+  const V x = V::load(from);
+  const V within = smaller_or_second(larger_or_second(x, V(-0x1p31)), V(highest));
+  Integers whole = __builtin_convertvector(where(isnan(x), 0, within).native(), Integers);
+  if constexpr (sizeof(T) == 4) whole |= (x.native() > highest) & 127;
+  __builtin_memcpy(to, &whole, sizeof(whole));
+}
+
 template <class To, class From>
 [[gnu::always_inline]] inline void convert_run(To* __restrict to, const From* __restrict from,
                                                int64_t count) {
   int64_t done = 0;
+  if constexpr (std::is_same_v<To, int32_t> && std::is_floating_point_v<From>) {
+    constexpr int lanes = Vec<From>::lanes;
+    for (; done + lanes <= count; done += lanes) saturate_vector(to + done, from + done);
+  }
 #if defined(__AVX512F__)
   if constexpr (std::is_same_v<To, Float16> && std::is_floating_point_v<From>) {
     for (; done + 16 <= count; done += 16) {

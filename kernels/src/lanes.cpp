@@ -8,14 +8,12 @@ namespace reel::kernels {
 
 namespace {
 
-/// Whether `count` positions from `at` on may be used. Checking brings them into the cache.
-[[gnu::always_inline]] inline bool are_usable(const Positions& positions, const int64_t* at,
-                                              int64_t count, int64_t length) {
-  if (positions.strayed == nullptr) return true;
-  int64_t signs = 0;
-  for (int64_t i = 0; i < count; ++i) signs |= at[i] | (length - 1 - at[i]);
-  if (signs < 0) __atomic_store_n(positions.strayed, true, __ATOMIC_RELAXED);
-  return signs >= 0;
+[[gnu::always_inline]] inline bool is_outside(int64_t position, int64_t length) {
+  return __builtin_expect(static_cast<uint64_t>(position) >= static_cast<uint64_t>(length), 0) != 0;
+}
+
+[[gnu::always_inline]] inline void report_stray(const Positions& positions) {
+  __atomic_store_n(positions.strayed, true, __ATOMIC_RELAXED);
 }
 
 template <class T>
@@ -39,11 +37,11 @@ void gather_rows(const Gather job, int64_t outer, int64_t first, int64_t last) {
   const T* in = static_cast<const T*>(job.in) + outer * job.strides.outer;
   T* __restrict out = static_cast<T*>(job.out) + start;
   const int64_t* at = job.positions.values + (job.positions.per_element ? start : 0);
-  if (job.positions.per_element &&
-      !are_usable(job.positions, at + first * inner, (last - first) * inner, job.extents.length))
-    return;
   if (inner == 1) {
-    for (int64_t row = first; row < last; ++row) out[row] = in[at[row] * job.strides.length];
+    for (int64_t row = first; row < last; ++row) {
+      if (is_outside(at[row], job.extents.length)) return report_stray(job.positions);
+      out[row] = in[at[row] * job.strides.length];
+    }
   } else if (!job.positions.per_element && job.strides.inner == 1) {
     for (int64_t row = first; row < last; ++row) {
       copy_row(out + row * inner, in + at[row] * job.strides.length, inner);
@@ -52,6 +50,7 @@ void gather_rows(const Gather job, int64_t outer, int64_t first, int64_t last) {
     for (int64_t row = first; row < last; ++row) {
       for (int64_t i = 0; i < inner; ++i) {
         const int64_t position = at[job.positions.per_element ? row * inner + i : row];
+        if (is_outside(position, job.extents.length)) return report_stray(job.positions);
         out[row * inner + i] = in[position * job.strides.length + i * job.strides.inner];
       }
     }
@@ -70,12 +69,15 @@ void sum_rows(const ScatterSum<Total, T> job, int64_t outer, int64_t first, int6
     // These are never shared out by rows.
     const int64_t* at = job.positions.values;
     if (job.positions.per_element) at += outer * count * inner;
-    if (!are_usable(job.positions, at, count * inner, job.extents.length)) return;
     if (inner == 1) {
-      for (int64_t i = 0; i < count; ++i) out[at[i]] += terms[i];
+      for (int64_t i = 0; i < count; ++i) {
+        if (is_outside(at[i], job.extents.length)) return report_stray(job.positions);
+        out[at[i]] += terms[i];
+      }
       return;
     }
     for (int64_t i = 0, column = 0; i < count * inner; ++i) {
+      if (is_outside(at[i], job.extents.length)) return report_stray(job.positions);
       out[at[i] * inner + column] += terms[i];
       if (++column == inner) column = 0;
     }

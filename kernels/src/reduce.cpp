@@ -59,6 +59,17 @@ template <Reduction reduction, class T>
   }
 }
 
+/// Sums runs so short that vectors are better filled across them than along them.
+template <int length, class T>
+void sum_short_runs(T* __restrict out, const T* in, int64_t runs) {
+  for (int64_t run = 0; run < runs; ++run) {
+    T total = 0;
+    REEL_UNROLL
+    for (int i = 0; i < length; ++i) total += in[run * length + i];
+    out[run] = total;
+  }
+}
+
 /// Reduces `rows` rows, `stride` apart, into one.
 template <Reduction reduction, class T>
 void reduce_rows(T* __restrict out, const T* in, int64_t rows, int64_t stride, int64_t width) {
@@ -101,6 +112,14 @@ void reduce_pieces(const Reduce<reduction, T>& job, int64_t piece, int64_t piece
   const int64_t strips = divide_up(inner, widest);
   const int64_t grain = grain_for(lesser(piece, length) * lesser(inner, widest) / 2 + 8);
   parallel_for(job.outer * pieces * strips, grain, [&](int64_t begin, int64_t end) {
+    if constexpr (reduction == Reduction::sum && std::is_floating_point_v<T>) {
+      if (inner == 1 && job.outer_stride == length && length >= 2 && length <= 4) {
+        const auto sum = length == 2   ? sum_short_runs<2, T>
+                         : length == 3 ? sum_short_runs<3, T>
+                                       : sum_short_runs<4, T>;
+        return sum(out + begin, job.in + begin * length, end - begin);
+      }
+    }
     if (inner == 1 && pieces == 1) {
       for (int64_t i = begin; i < end; ++i)
         out[i] = reduce_run<reduction>(job.in + i * job.outer_stride, length);

@@ -1,7 +1,9 @@
 // Joining and cutting are each other's gradients, so either takes time linear in the elements.
 #include <algorithm>
+#include <reel/core/threads.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/op.hpp>
+#include <reel/kernels/map.hpp>
 #include <reel/ops/joining.hpp>
 
 namespace reel {
@@ -26,6 +28,34 @@ DType common_dtype(TensorSpan xs) {
 
 void place(const Tensor& to, const Tensor& x) {
   copy_into(to, x.dtype() == to.dtype() ? x : packed(x, to.dtype()));
+}
+
+/// Joins contiguous inputs a few rows at a time, so that the result is written once, from start to
+/// end. A row is all that lies from `axis` on. Does nothing, and says so, if that does not suit.
+bool join_by_rows(const Tensor& out, TensorSpan xs, int axis) {
+  const int64_t rows = out.shape().product(0, normalize_axis(axis, out.rank()));
+  const int64_t width = out.size() / rows;
+  const auto is_ready = [&](const Tensor& x) {
+    return x.is_contiguous() && x.dtype() == out.dtype();
+  };
+  if (width > kernels::task_elements || !std::all_of(xs.begin(), xs.end(), is_ready)) return false;
+  const auto size = static_cast<int64_t>(size_of(out.dtype()));
+  // As much of the result as stays in the first-level cache while its inputs are copied.
+  const int64_t band = kernels::divide_up(8192, size * width);
+  parallel_for(rows, kernels::grain_for(width), [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; row += band) {
+      char* to = output_data<char>(out) + size * row * width;
+      for (const Tensor& x : xs) {
+        const int64_t columns = x.size() / rows;
+        if (columns == 0) continue;
+        const char* from = static_cast<const char*>(x.raw_data()) + size * row * columns;
+        launch(kernels::CopyMatrix{to, width, 1, from, columns, 1, std::min(band, end - row),
+                                   columns, out.dtype()});
+        to += size * columns;
+      }
+    }
+  });
+  return true;
 }
 
 void give_each(Backward& pass, Tensors gradients) {
@@ -63,6 +93,7 @@ struct Concatenate : Joining {
     return {shape, common_dtype(xs)};
   }
   void forward(TensorSpan xs, Tensor& out) const {
+    if (join_by_rows(out, xs, axis)) return;
     int64_t start = 0;
     for (const Tensor& x : xs) {
       place(piece_of(out, axis, start, x.shape()[axis]), x);
@@ -89,6 +120,7 @@ struct Stack : Joining {
             common_dtype(xs)};
   }
   void forward(TensorSpan xs, Tensor& out) const {
+    if (join_by_rows(out, xs, axis)) return;
     for (int64_t i = 0; i < std::ssize(xs); ++i) place(slice_of(out, axis, i), xs[i]);
   }
   void backward(Backward& pass) const { give_each(pass, unstack(pass.take_upstream(), axis)); }

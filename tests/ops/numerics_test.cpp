@@ -59,6 +59,21 @@ TEST_CASE("whole vectors are cast to float16 as single numbers are") {
   }
 }
 
+TEST_CASE("whole vectors cast to int32 stop at its limits") {
+  const std::pair<double, int> cases[] = {{-2.5, -2},
+                                          {NAN, 0},
+                                          {0x1p31 - 128, INT32_MAX - 127},
+                                          {0x1p31, INT32_MAX},
+                                          {INFINITY, INT32_MAX},
+                                          {-0x1p32, INT32_MIN}};
+  for (const auto& [value, whole] : cases) {
+    for (const DType dtype : {DType::float32, DType::float64}) {
+      const Tensor actual = cast(contiguous(full(33, value, dtype)), DType::int32);
+      CHECK(actual.to_vector<int>() == std::vector<int>(33, whole));
+    }
+  }
+}
+
 TEST_CASE("roots have a gradient of 0 at 0") {
   CHECK_SAME(gradient_of([](const Tensor& x) { return stddev(x); }, ones(3)), zeros(3));
   for (const double order : {0.5, 1.0, 2.0, 3.0}) {

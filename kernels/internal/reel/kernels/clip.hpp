@@ -12,7 +12,7 @@ struct Clip : FromInput<1> {
 
   template <class V>
   V value(V x) const {
-    return minimum(maximum(x, V(low)), V(high));
+    return where(x >= high, high, where(x <= low, low, x));
   }
   template <class V>
   V gradient(V g, V x) const {
