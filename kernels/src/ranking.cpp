@@ -28,11 +28,21 @@ void OrderByCounting<Key>::run() const {
     const int64_t count = lesser(lanes, job.length - first);
     Keys own{};
     __builtin_memcpy(&own, job.keys + first, count * sizeof(Key));
-    // A comparison gives -1 where it holds.
-    Keys rank{};
-    for (int64_t i = 0; i < first; ++i) rank -= job.keys[i] <= own;
-    for (int64_t i = first; i < job.length; ++i) rank -= job.keys[i] < own;
-    for (Key i = 0; i < count; ++i) rank -= (job.keys[first + i] == own) & (i < lane_index);
+    // A comparison gives -1 where it holds. Four tallies take turns, so that none is waited for.
+    Keys tallies[4] = {};
+    const auto tally = [&](int64_t i, int64_t end, const auto& goes_before) {
+      for (; i + 4 <= end; i += 4) {
+        REEL_UNROLL
+        for (int turn = 0; turn < 4; ++turn) tallies[turn] -= goes_before(i + turn);
+      }
+      for (; i < end; ++i) tallies[0] -= goes_before(i);
+    };
+    tally(0, first, [&](int64_t i) { return job.keys[i] <= own; });
+    tally(first, job.length, [&](int64_t i) { return job.keys[i] < own; });
+    tally(0, count, [&](int64_t i) {
+      return (job.keys[first + i] == own) & (static_cast<Key>(i) < lane_index);
+    });
+    const Keys rank = tallies[0] + tallies[1] + tallies[2] + tallies[3];
     for (int64_t lane = 0; lane < count; ++lane) job.positions[rank[lane]] = first + lane;
   }
 }

@@ -1,10 +1,13 @@
 // Intersection over union needs only the diagonal and the margins of a confusion matrix, so that
 // is all that is kept.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
+#include <reel/internal/layout.hpp>
 #include <reel/internal/targets.hpp>
 #include <reel/internal/weighting.hpp>
+#include <reel/kernels/class_pairs.hpp>
 #include <reel/metrics/per_class.hpp>
 #include <reel/ops/logic.hpp>
 #include <reel/ops/views.hpp>
@@ -30,38 +33,46 @@ void credit(size_t label, size_t guess, double weight, Totals totals) {
   totals[outcome_count * guess + outcome] += weight;
 }
 
-/// The quick way for few classes, all of them known: one addition for each pair, into a matrix.
-void count_through_matrix(const int32_t* labels, const int32_t* guesses, const double* weights,
-                          int64_t count, Totals totals) {
-  const auto classes = static_cast<int32_t>(totals.size() / outcome_count);
-  const pool::Scratch<double> matrix(classes * classes);
-  std::fill_n(matrix.data(), classes * classes, 0);
-  // The cells are found first, on vectors, so that no addition waits for its address.
-  constexpr int64_t tile = 1024;
-  int32_t cells[tile];
-  for (int64_t start = 0; start < count; start += tile) {
-    const int64_t length = std::min(tile, count - start);
-    for (int64_t i = 0; i < length; ++i)
-      cells[i] = labels[start + i] * classes + guesses[start + i];
-    for (int64_t i = 0; i < length; ++i)
-      matrix[cells[i]] += weights != nullptr ? weights[start + i] : 1;
+void add_at(double* sums, const int32_t* places, const double* weights, int32_t count) {
+  if (weights == nullptr) {
+    for (int32_t i = 0; i < count; ++i) sums[places[i]] += 1;
+  } else {
+    for (int32_t i = 0; i < count; ++i) sums[places[i]] += weights[i];
   }
-  for (int32_t cell = 0; cell < classes * classes; ++cell)
-    credit(cell / classes, cell % classes, matrix[cell], totals);
 }
 
-void count_pairs(const int32_t* labels, const int32_t* guesses, const double* weights,
+/// The quick way, which gives up and returns false at a class that is not known. Places are found
+/// first, on vectors. With few classes a pair takes one addition, into a matrix.
+bool count_known(const int32_t* labels, const int32_t* guesses, const double* weights,
                  int64_t count, Totals totals) {
+  constexpr int32_t counters = kernels::PlacePairs::counters;
+  constexpr int32_t few_classes = 32;
   const auto classes = static_cast<int32_t>(totals.size() / outcome_count);
-  // Negative if any class is `no_class` or too large.
-  int32_t signs = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    signs |= labels[i] | guesses[i] | (classes - 1 - labels[i]) | (classes - 1 - guesses[i]);
+  const bool in_matrix = classes <= few_classes && counters * classes * classes <= count;
+  const int32_t size = in_matrix ? counters * classes * classes : 0;
+  double matrix[counters * few_classes * few_classes];
+  std::fill_n(matrix, size, 0);
+  constexpr int64_t tile = 512;
+  int32_t places[2 * tile];
+  for (int64_t start = 0; start < count; start += tile) {
+    const auto length = static_cast<int32_t>(std::min(tile, count - start));
+    bool are_known = false;
+    launch(kernels::PlacePairs{places, &are_known, labels + start, guesses + start, length, classes,
+                               in_matrix});
+    if (!are_known) return false;
+    const double* own = weights != nullptr ? weights + start : nullptr;
+    add_at(in_matrix ? matrix : totals.data(), places, own, length);
+    if (!in_matrix) add_at(totals.data(), places + length, own, length);
   }
-  constexpr int32_t few_classes = 256;
-  if (signs >= 0 && classes <= few_classes && classes * classes <= count) {
-    return count_through_matrix(labels, guesses, weights, count, totals);
-  }
+  for (int32_t i = 0; i < size; ++i)
+    credit(i / counters / classes, i / counters % classes, matrix[i], totals);
+  return true;
+}
+
+/// The careful way, for classes chosen from scores that hold NaN or are too many.
+void count_any(const int32_t* labels, const int32_t* guesses, const double* weights, int64_t count,
+               Totals totals) {
+  const auto classes = static_cast<int32_t>(totals.size() / outcome_count);
   for (int64_t i = 0; i < count; ++i) {
     const double weight = weights != nullptr ? weights[i] : 1;
     if (std::max(labels[i], guesses[i]) >= classes) {
@@ -91,18 +102,28 @@ void measure(const Batch& batch, const IoUOptions& options, Totals totals) {
     guesses = where(counted.mask, guesses, 0);
     mask = losses::both_masks(mask, counted.mask, labels.shape());
   }
-  if (options.sparse_y_true) labels = losses::class_ids(labels, classes);
-  if (options.sparse_y_pred) guesses = losses::class_ids(guesses, classes, "y_pred");
-  const Tensor weights =
+  // Counting finds out whether int32 ids are in range, so they need no pass of their own.
+  const auto as_ids = [&](const Tensor& x, std::string_view what) {
+    return x.dtype() == DType::int32 ? packed(x) : losses::class_ids(x, classes, what);
+  };
+  labels = as_ids(labels, "y_true");
+  guesses = as_ids(guesses, "y_pred");
+  const Tensor weighted =
       losses::weights_for({labels.shape(), DType::float64}, batch.sample_weight, mask).values;
+  const auto* label = labels.data<int32_t>();
+  const auto* guess = guesses.data<int32_t>();
+  const auto* weights = data_or_null<double>(weighted);
 
-  add_in_parallel(labels.size(), 1, totals,
-                  [&, label = labels.data<int32_t>(), guess = guesses.data<int32_t>()](
-                      int64_t begin, int64_t end, Totals part) {
-                    count_pairs(label + begin, guess + begin,
-                                weights.defined() ? weights.data<double>() + begin : nullptr,
-                                end - begin, part);
-                  });
+  std::atomic<bool> are_known = true;
+  add_in_parallel(labels.size(), 1, totals, [&](int64_t begin, int64_t end, Totals part) {
+    const double* own = weights != nullptr ? weights + begin : nullptr;
+    if (!count_known(label + begin, guess + begin, own, end - begin, part)) are_known = false;
+  });
+  if (are_known) return;
+  if (options.sparse_y_true) losses::class_ids(labels, classes);
+  if (options.sparse_y_pred) losses::class_ids(guesses, classes, "y_pred");
+  std::fill(totals.begin(), totals.end(), 0);
+  count_any(label, guess, weights, labels.size(), totals);
 }
 
 Tensor mean_iou(State state, const std::vector<int64_t>& targets) {

@@ -135,7 +135,7 @@ struct Ranking {
   void rank_rows(int64_t* positions, const T* values, int64_t rows, int64_t length) const {
     parallel_for(rows, kernels::grain_for(8 * length), [&](int64_t begin, int64_t end) {
       const auto rank = falling && count <= few ? &Ranking::by_selecting<T>
-                        : length <= kernels::OrderByCounting<KeyOf<T>>::most_keys
+                        : kernels::OrderByCounting<KeyOf<T>>::suits(length)
                             ? &Ranking::by_counting<T>
                             : &Ranking::by_sorting<T>;
       for (int64_t row = begin; row < end; ++row) {

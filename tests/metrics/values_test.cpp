@@ -257,6 +257,20 @@ TEST_CASE("intersection over union") {
   check_value(result_of(BinaryIoU({.threshold = 0.3}), t(known), 0.3 * p(known)), 7.0 / 12);
 }
 
+TEST_CASE("intersection over union of many elements, for few classes and for many") {
+  constexpr int count = 4 * 20'001;
+  const Tensor t = tile(tensor<int>({0, 0, 1, 1}), count / 4);
+  const Tensor p = tile(tensor<int>({0, 1, 1, 1}), count / 4);
+  const Tensor weights = tile(doubles({1, 2, 2, 2}), count / 4);
+  for (const int64_t classes : {2, 100}) {
+    check_value(result_of(MeanIoU({.num_classes = classes}), t, p), (1.0 / 2 + 2.0 / 3) / 2);
+    check_value(result_of(MeanIoU({.num_classes = classes}), t, p, weights),
+                (1.0 / 3 + 2.0 / 3) / 2);
+    CHECK_ERROR("y_true holds -1", result_of(MeanIoU({.num_classes = classes}),
+                                             where(arange(count) == count - 1, -1, t), p));
+  }
+}
+
 TEST_CASE("an invalid option is refused at construction, by name") {
   const char* const refused[][3] = {
       {"TopKCategoricalAccuracy", "k", R"({"k": 0})"},

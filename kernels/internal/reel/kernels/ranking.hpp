@@ -9,7 +9,12 @@ namespace reel::kernels {
 /// before each, in quadratic time but with no branch, which beats sorting for short rows.
 template <class Key>
 struct OrderByCounting {
-  static constexpr int64_t most_keys = 1024 / sizeof(Key);
+  static constexpr int64_t most_keys = 128;
+  /// SSE2 cannot compare vectors of 64-bit integers, so there sorting wins sooner.
+  static bool suits(int64_t length) {
+    return length <= (sizeof(Key) == 8 && detail::active_isa() == Isa::sse2 ? 48 : most_keys);
+  }
+
   int64_t* positions;
   const Key* keys;
   int64_t length;
