@@ -63,6 +63,7 @@ if(REEL_BUILD_CLI)
 endif()
 
 include(cmake/install.cmake)
+include(cmake/package.cmake)
 
 if(REEL_BUILD_SAMPLES)
   add_subdirectory(samples)

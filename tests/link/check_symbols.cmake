@@ -2,12 +2,12 @@
 # shows that a missing one was dropped and not merely renamed.
 cmake_minimum_required(VERSION 3.25)
 
-set(called "kernels::Exp," "kernels::Reduce<")
+set(called "Map<reel::kernels::Exp," "kernels::Reduce<")
 set(not_called
   "reel::schemas(" "::Matmul" "reel::take(" "kernels::Gather::"
   "kernels::RandomDrop<"
   # These share their object files with what is called.
-  "kernels::Arcsin," "::L2Loss")
+  "Map<reel::kernels::Arcsin," "::L2Loss")
 
 foreach(program BY_FUNCTION BY_NAME)
   execute_process(COMMAND ${NM} -C ${${program}} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)

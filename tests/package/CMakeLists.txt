@@ -17,3 +17,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
   set_tests_properties(package.find_package PROPERTIES FIXTURES_REQUIRED installed FIXTURES_SETUP user_built)
 endif()
+
+# Never built here; this puts the user's file before clang-tidy.
+add_executable(package_user EXCLUDE_FROM_ALL user/regression.cpp)
+target_link_libraries(package_user PRIVATE reel)

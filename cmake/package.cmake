@@ -1,0 +1,22 @@
+# The pkg-config file, and `cpack`'s .deb and tarball.
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+           OUTPUT_VARIABLE prefix_from_pkgconfig)
+if(BUILD_SHARED_LIBS)
+  set(requires_field Requires.private)
+else()
+  set(requires_field Requires)
+  set(static_link_flags "-pthread -Wl,--gc-sections")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, zlib1g-dev, libzip-dev")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libhdf5-dev, libopenmpi-dev")
+endif()
+configure_file(cmake/reel.pc.in reel.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/reel.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_PACKAGE_CONTACT "The reel maintainers")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()
