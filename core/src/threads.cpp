@@ -13,6 +13,7 @@
 #include <reel/core/threads.hpp>
 #include <reel/internal/core_count.hpp>
 #include <reel/internal/fail.hpp>
+#include <reel/internal/serial_scope.hpp>
 #include <thread>
 #include <vector>
 
@@ -175,6 +176,7 @@ class Pool {
 };
 
 constinit std::atomic<int> thread_count{0};
+constinit thread_local bool is_serial = false;
 /// Held by the one thread that is using or replacing the pool.
 constinit std::atomic<bool> pool_taken{false};
 /// Made on first use, and never destroyed at exit, when other threads may still be training.
@@ -213,7 +215,12 @@ int default_thread_count() {
 
 }  // namespace
 
+SerialScope::SerialScope(bool active)
+    : was_serial_(std::exchange(is_serial, is_serial || active)) {}
+SerialScope::~SerialScope() { is_serial = was_serial_; }
+
 int num_threads() {
+  if (is_serial) return 1;
   if (thread_count.load(std::memory_order_relaxed) == 0) {
     int unset = 0;
     thread_count.compare_exchange_strong(unset, default_thread_count());

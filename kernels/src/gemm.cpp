@@ -8,14 +8,15 @@ namespace reel::kernels {
 
 namespace {
 
-/// Vector multiply-adds that are worth a thread of their own: about two microseconds.
-constexpr int64_t task_multiplies = 1 << 13;
+/// Vector multiply-adds that are worth a thread of their own: about four microseconds, since its
+/// operands must often come from another core.
+constexpr int64_t task_multiplies = 24 << 10;
 constexpr int64_t first_level_bytes = 32 << 10;
 
-/// Loading b counts as a few more rows.
+/// Loading b counts as a few more rows, and storing c as a little more depth.
 template <class T>
 int64_t multiplies_in(const Gemm<T>& job) {
-  return (job.rows + 4) * divide_up(job.columns, Vec<T>::lanes) * job.depth;
+  return (job.rows + 8) * divide_up(job.columns, Vec<T>::lanes) * (job.depth + 8);
 }
 
 template <class T>
@@ -278,7 +279,7 @@ template <class T>
 bool is_best_halved(const Gemm<T>& job) {
   const int64_t least_side = job.a.column_stride == 1 ? job.rows : lesser(job.rows, job.columns);
   return job.b.column_stride == 1 && job.depth >= 256 && job.depth >= 4 * least_side &&
-         multiplies_in(job) >= 4 * task_multiplies;
+         multiplies_in(job) >= 2 * task_multiplies;
 }
 
 /// Each half of the threads takes half of the depth. Passing their sums from core to core costs far

@@ -12,6 +12,9 @@ using kernels::divide_up;
 /// Small enough for all buffers to stay in the first-level cache.
 constexpr int64_t tile_elements = 1024;
 
+/// Below this, moving the elements between cores costs more than a second core saves.
+constexpr int64_t least_shared_work = 4 * kernels::task_elements;
+
 struct alignas(pool::alignment) Buffer {
   char bytes[tile_elements * sizeof(double)];
 };
@@ -209,7 +212,7 @@ void map(const Loop& loop, Inputs inputs, const Tensor& out) {
     all_whole = all_whole && is_whole;
     in[i] = x.raw_data();
   }
-  if (size * loop.cost <= kernels::task_elements) {
+  if (size * loop.cost <= least_shared_work) {
     return all_whole ? loop.run(loop.context, output_data(out), in, size)
                      : map_flat(loop, inputs, out, 0, size);
   }

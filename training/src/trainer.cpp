@@ -118,10 +118,12 @@ void Trainer::run(Phase phase, const Batch& batch, bool alone) {
     if (const StepFunction& step = own_step(phase)) {
       step(Step(*this, context), batch);
     } else if (phase == Phase::train) {
-      GradientTape tape;
-      // Nothing but the tape holds the outputs, so the backward pass frees them as it goes.
-      const Tensor loss = compute_loss(context, batch, forward(batch.x));
-      apply_gradients(tape, loss);
+      thread_choice_.run([&] {
+        GradientTape tape;
+        // Nothing but the tape holds the outputs, so the backward pass frees them as it goes.
+        const Tensor loss = compute_loss(context, batch, forward(batch.x));
+        apply_gradients(tape, loss);
+      });
     } else {
       const NoRecording no_recording;
       compute_loss(context, batch, forward(batch.x));

@@ -6,6 +6,7 @@
 #include <reel/training/replicas.hpp>
 
 #include "matching.hpp"
+#include "thread_choice.hpp"
 #include "tracked_metrics.hpp"
 
 namespace reel::detail {
@@ -80,6 +81,7 @@ class Trainer {
   std::vector<double> metrics_before_step_;
   std::vector<double> metrics_to_resume_;
   bool synchronized_ = false;
+  ThreadChoice thread_choice_;
 
   // Kept for as long as Layer::revision stays the same.
   std::optional<uint64_t> revision_;
