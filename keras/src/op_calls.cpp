@@ -189,6 +189,12 @@ Tensors replay_op(const Config& operation, const Config& call, const FindTensor&
   const std::string_view module =
       std::string_view(operation.at("module").as_string()).substr(ops_package.size());
   const std::string_view class_name = class_of(operation);
+  if (module == "core" && class_name == "ConvertToTensor") {
+    const Config& dtype = member(operation.at("config"), "dtype");
+    const Tensors given = tensors_in(call.at("args"), find);
+    if (given.size() != 1) fail<ValueError>("takes one tensor, but got {}", given.size());
+    return {dtype.is_null() ? given[0] : cast(given[0], Codec<DType>::decode(dtype))};
+  }
   if (std::none_of(std::begin(modules), std::end(modules), [&](const auto& row) {
         return row.first == module && is_among(class_name, row.second);
       })) {

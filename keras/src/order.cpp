@@ -4,6 +4,7 @@
 #include "order.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "calls.hpp"
 #include "json.hpp"
@@ -14,16 +15,20 @@ namespace {
 
 constexpr int none = -1;
 
-/// The classes that are given their inputs' masks as arguments.
+/// The classes whose calls Keras records with their inputs' masks as arguments.
 constexpr std::string_view mask_readers =
-    "AdditiveAttention Attention BatchNormalization Bidirectional Functional GRU "
-    "GlobalAveragePooling1D LSTM MultiHeadAttention Sequential SimpleRNN Softmax TimeDistributed";
+    "BatchNormalization Bidirectional Functional GRU GlobalAveragePooling1D LSTM Sequential "
+    "SimpleRNN Softmax TimeDistributed";
 /// Those whose first output has the mask of their first input.
 constexpr std::string_view mask_passers =
-    "Activation ActivityRegularization AdditiveAttention AlphaDropout Attention BatchNormalization "
+    "Activation ActivityRegularization AlphaDropout BatchNormalization "
     "Dense Dropout ELU GaussianDropout GaussianNoise GroupNormalization Identity "
     "LayerNormalization LeakyReLU MultiHeadAttention Normalization PReLU ReLU Rescaling Softmax "
     "SpatialDropout1D SpatialDropout2D SpatialDropout3D TimeDistributed UnitNormalization";
+
+/// What Keras names its mask ops, before it numbers them.
+constexpr std::string_view mask_ops =
+    "any concatenate convert_to_tensor expand_dims logical_or not_equal ones_like zeros_like";
 
 /// Keras's graph. Its first vertices are reel's nodes.
 class Vertices {
@@ -83,6 +88,9 @@ class Vertices {
         widened.push_back(masks[i] == none ? like_input : add_op({add_op({masks[i]}), like_input}));
       }
       return add_op({add_op(widened)});
+    }
+    if (is_among(kind, "Attention AdditiveAttention")) {
+      return masks[0] == none ? none : add_op({masks[0]});
     }
     if (merges(kind)) {
       int either = masks[0];
@@ -173,6 +181,19 @@ std::vector<bool> masked_nodes(const Graph& graph) {
   std::vector<bool> masked(graph.nodes.size());
   for (size_t i = 0; i < masked.size(); ++i) masked[i] = vertices.has_mask(i);
   return masked;
+}
+
+void avoid_mask_op_names(Graph& graph) {
+  const Walk walk = walk_back(Vertices(graph).parents(), graph.outputs);
+  const auto is_added = [&](int vertex) { return vertex >= std::ssize(graph.nodes); };
+  if (std::none_of(walk.finished.begin(), walk.finished.end(), is_added)) return;
+  std::set<std::string> taken;
+  for (const Graph::Node& node : graph.nodes) taken.insert(node.name);
+  for (Graph::Node& node : graph.nodes) {
+    const std::string stem = node.name.substr(0, node.name.find_last_not_of("_0123456789") + 1);
+    if (!is_among(stem, mask_ops)) continue;
+    while (taken.contains(node.name)) node.name += "_reel";
+  }
 }
 
 bool is_model(const Layer& layer) { return is_among(layer.class_name(), "Sequential Functional"); }

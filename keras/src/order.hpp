@@ -12,6 +12,9 @@ std::vector<size_t> order_of_operations(const Graph& graph);
 /// For each node, whether its first output has a mask in Keras's graph.
 std::vector<bool> masked_nodes(const Graph& graph);
 
+/// Renames the nodes that might share a name with a mask op that Keras adds on loading.
+void avoid_mask_op_names(Graph& graph);
+
 /// Whether it is a Sequential or Functional.
 bool is_model(const Layer& layer);
 /// The class that Keras knows `layer` as. A Sequential that Keras's cannot express, such as one

@@ -123,7 +123,8 @@ class GraphReader {
     } else if (arguments.is_list() || arguments.is_object()) {
       const std::vector<Config>& items =
           arguments.is_list() ? arguments.as_list() : arguments.values();
-      for (auto item = items.rbegin(); item != items.rend(); ++item) add_needed(*item, pending);
+      std::for_each(items.rbegin(), items.rend(),
+                    [&](const Config& item) { add_needed(item, pending); });
     }
   }
 
@@ -195,8 +196,10 @@ class ModelReader {
     } else {
       const std::vector<Config>& items = options.at("layers").as_list();
       std::vector<Layer> layers;
-      for (const Config& item : items)
+      layers.reserve(items.size());
+      for (const Config& item : items) {
         layers.push_back(is_input(item) || is_op(item) ? Layer() : read(item));
+      }
       whole = kind == "Sequential" ? sequential(items, layers, model_options)
                                    : functional(options, layers, model_options);
       std::erase_if(layers, [](const Layer& layer) { return !layer.defined(); });

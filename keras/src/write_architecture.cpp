@@ -70,7 +70,8 @@ class Histories {
 class ModelWriter {
  public:
   Config write_model(const Layer& model) {
-    const Graph graph = graph_of(model);
+    Graph graph = graph_of(model);
+    avoid_mask_op_names(graph);
     const bool is_sequential = class_in_keras(model) == "Sequential";
     Config options = Config::object({{"name", model.name()}, {"trainable", model.trainable()}});
     if (is_sequential) {

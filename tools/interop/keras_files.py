@@ -1,8 +1,10 @@
 """Proves .keras and .weights.h5 files, both ways, against Keras."""
 
 import inspect
+import json
 import os
 import warnings
+import zipfile
 from typing import Any
 
 # Compiling takes far longer than running these models does.
@@ -115,6 +117,9 @@ class KerasCheck(InFolder):
         return grouped
 
     def load_result(self) -> keras.Model:
+        keras.backend.clear_session(
+            free_memory=False
+        )  # numbers names afresh, as a new process does
         with warnings.catch_warnings():
             warnings.filterwarnings("error", "Skipping")  # Keras only warns of state that it drops
             return keras.saving.load_model(self.folder / "out.keras", {"quartic": quartic})
@@ -338,6 +343,23 @@ class BuiltInReel(KerasCheck):
                 self.check_close("prediction", predict(model, x), results["before"])
                 train(model, x, results["y"])
                 self.check_close("prediction after a step", predict(model, x), results["after"])
+
+    def test_layers_are_listed_in_keras_order(self) -> None:
+        """Keras finds weights by that order, which depends on how it computes masks."""
+        for seed in range(12):
+            model = models.tangle(seed)
+            config = keras.saving.serialize_keras_object(model)
+            # A model built in C++ has no mask arguments to go by.
+            for layer in config["config"]["layers"]:
+                for call in layer["inbound_nodes"]:
+                    call["kwargs"].pop("mask", None)
+            model.save_weights(self.folder / "in.weights.h5")
+            with zipfile.ZipFile(self.folder / "in.keras", "w") as archive:
+                archive.writestr("metadata.json", json.dumps({"keras_version": keras.version()}))
+                archive.writestr("config.json", json.dumps(config))
+                archive.write(self.folder / "in.weights.h5", "model.weights.h5")
+            self.ask_reel("round_trip", inputs_for(model), [])
+            self.check_close(f"weight of model {seed}", self.load_result().weights, model.weights)
 
     def test_weights_files(self) -> None:
         model, other = models.masked_branches(), models.masked_branches()

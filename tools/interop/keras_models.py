@@ -1,5 +1,6 @@
 """Keras models that between them use every layer and op that reel has."""
 
+import random
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -138,6 +139,7 @@ def attention() -> keras.Model:
         kl.MultiHeadAttention(2, 2, use_gate=True)(other, value=other, use_causal_mask=True),
         kl.Attention(use_scale=True, score_mode="concat")([other, x]),
         kl.AdditiveAttention()([other, x, x]),
+        kl.GlobalAveragePooling1D()(kl.Attention()([x, other])),
     ]
     return keras.Model([words, other], keras.tree.flatten(outputs))
 
@@ -150,6 +152,30 @@ def masked_branches() -> keras.Model:
     shared = kl.Dense(6)
     outputs = [kl.GRU(2)(shared(joined)), ops.mean(ops.tanh(shared(joined)) * 2, 1)]
     return keras.Model([words, numbers], outputs)
+
+
+def tangle(seed: int) -> keras.Model:
+    """A random graph of layers that make, pass on, join, read and drop masks."""
+    choice = random.Random(seed).choice
+    words, numbers = keras.Input((4,), dtype="int32"), keras.Input((4, 2))
+    shared = kl.Dense(2)
+    steps: list[Callable[[Symbol, Symbol], Symbol]] = [
+        lambda a, _: kl.Dense(2)(a),
+        lambda a, _: kl.Masking()(a),
+        lambda a, _: kl.Conv1D(2, 1)(a),
+        lambda a, _: kl.SimpleRNN(2, return_sequences=True)(a),
+        lambda a, _: kl.BatchNormalization()(a),
+        lambda a, _: keras.Sequential([kl.Dense(2)])(a),
+        lambda a, _: shared(a),
+        lambda a, b: kl.Dense(2)(kl.Concatenate()([a, b])),
+        lambda a, b: kl.Add()([a, b]),
+        lambda a, b: kl.Attention()([a, b]),
+        lambda a, b: kl.MultiHeadAttention(1, 2)(a, b),
+    ]
+    made = [kl.Embedding(7, 2, mask_zero=True)(words), kl.Dense(2)(numbers)]
+    for _ in range(10):
+        made.append(choice(steps)(choice(made), choice(made)))
+    return keras.Model([words, numbers], made)
 
 
 def nested() -> keras.Model:

@@ -41,10 +41,9 @@ template <class E>
 concept Strided = Element<typename E::value_type> && xt::has_data_interface<E>::value;
 
 template <Strided E>
-Tensor borrow_strided(const E& array, std::shared_ptr<const void> owner) {
+Tensor borrow_strided(const E& array, const std::shared_ptr<const void>& owner) {
   return Tensor::borrow(array.data() + array.data_offset(), dims_of(array.shape()),
-                        dims_of(array.strides()), dtype_of<typename E::value_type>,
-                        std::move(owner));
+                        dims_of(array.strides()), dtype_of<typename E::value_type>, owner);
 }
 
 }  // namespace detail
