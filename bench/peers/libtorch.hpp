@@ -12,7 +12,7 @@ namespace bench {
 using at::Tensor;
 
 /// Times `function` and its gradient for `x`.
-inline Step with_gradient(Tensor x, std::function<Tensor(const Tensor&)> function) {
+inline Step with_gradient(const Tensor& x, std::function<Tensor(const Tensor&)> function) {
   x.requires_grad_();
   return [x, function = std::move(function)] { torch::autograd::grad({function(x)}, {x}); };
 }

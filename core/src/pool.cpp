@@ -64,13 +64,14 @@ class SharedCache {
     return *cache;
   }
 
-  void* take(int size_class) {
+  void* take(size_t wanted) {
+    const int size_class = class_of(wanted);
     const size_t bytes = bytes_of(size_class);
     const std::scoped_lock lock(mutex_);
     last_wanted_[size_class] = ++clock_;
     void* block = nullptr;
     if (lists_[size_class].empty()) {
-      block = from_system(bytes);
+      block = from_system(bytes, wanted);
     } else {
       block = lists_[size_class].pop();
       stats_.bytes_cached -= bytes;
@@ -101,7 +102,7 @@ class SharedCache {
   }
 
  private:
-  void* from_system(size_t bytes) {
+  void* from_system(size_t bytes, [[maybe_unused]] size_t wanted) {
     const size_t boundary = bytes >= huge_page ? huge_page : alignment;
     void* block = nullptr;
     if (posix_memalign(&block, boundary, bytes) != 0) {
@@ -112,7 +113,8 @@ class SharedCache {
       }
     }
 #ifdef MADV_HUGEPAGE
-    if (bytes >= huge_page) madvise(block, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    // Only pages that will be filled: touching one byte of a huge page makes all of it resident.
+    if (wanted >= huge_page) madvise(block, wanted / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
     ++stats_.system_allocations;
     return block;
@@ -167,7 +169,7 @@ struct ThreadCacheLifetime {
 
 [[gnu::noinline]] void* allocate_shared(size_t bytes) {
   if (bytes > largest_block) fail<MemoryError>("out of memory: cannot allocate {} bytes", bytes);
-  return SharedCache::instance().take(class_of(bytes));
+  return SharedCache::instance().take(bytes);
 }
 
 [[gnu::noinline]] void deallocate_shared(void* block, int size_class) {

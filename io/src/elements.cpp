@@ -1,7 +1,5 @@
 #include "elements.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 #include <vector>
@@ -9,16 +7,6 @@
 namespace reel::io {
 
 namespace {
-
-/// Touching one byte of a huge page makes all of it resident, which would add a quarter to the
-/// memory of 8 MiB tensors. So the page that the elements end in is kept small.
-void keep_last_page_small([[maybe_unused]] char* elements, [[maybe_unused]] size_t size) {
-#ifdef MADV_NOHUGEPAGE
-  constexpr size_t huge_page = size_t{2} << 20;
-  const size_t tail = reinterpret_cast<uintptr_t>(elements + size) % huge_page;
-  if (size >= huge_page) madvise(elements + size - tail, tail, MADV_NOHUGEPAGE);
-#endif
-}
 
 /// A tensor whose first `count` bytes come from `reader`.
 Tensor read_raw(Reader& reader, const Spec& spec, uint64_t count, std::string_view what) {
@@ -35,7 +23,6 @@ Tensor read_raw(Reader& reader, const Spec& spec, uint64_t count, std::string_vi
   }
   Tensor result = Tensor::uninitialized(spec.shape, spec.dtype);
   char* to = static_cast<char*>(result.mutable_raw_data());
-  keep_last_page_small(to, result.size() * size_of(spec.dtype));
   for (std::string& block : blocks) {
     to += block.copy(to, block_size);
     std::string().swap(block);

@@ -114,8 +114,8 @@ TEST_CASE("train learns, logs for TensorBoard and ends with its accuracy") {
 TEST_CASE("train on two ranks prints and logs once, in plain lines") {
   const TemporaryFolder folder;
   write_pictures(folder);
-  const Result result =
-      run(folder, {REEL_LAUNCH, "2", REEL_SAMPLES "/train_mpi", "--data", ".", "--epochs", "4"});
+  const std::string program = REEL_SAMPLES "/train_mpi";
+  const Result result = run(folder, {REEL_LAUNCH, "2", program, "--data", ".", "--epochs", "4"});
   CHECK(result.status == 0);
   CHECK(result.number_after("test accuracy ") > 0.9);
   CHECK(result.output.find("test accuracy") == result.output.rfind("test accuracy"));
