@@ -45,13 +45,22 @@ Step predict(const Arguments& sizes) {
           options = PredictOptions{.batch_size = sizes[0]}] { model.predict(x, options); };
 }
 
-/// steps, batch, widths…: one shuffled epoch, to set beside that many steps of `mlp`.
+/// steps, batch, widths…: one shuffled epoch.
 Step fit(const Arguments& sizes) {
   const Model model = perceptron(sizes, 1);
   const Tensor x = random::normal({sizes[0] * sizes[1], sizes[2]});
   return [model, x, labels = prepare(model, x),
           options = FitOptions{.batch_size = sizes[1], .verbose = 0}] {
     model.fit(x, labels, options);
+  };
+}
+
+/// The same: that epoch's bare steps, on batches that were cut beforehand.
+Step bare_steps(const Arguments& sizes) {
+  const Model model = perceptron(sizes, 1);
+  const Tensor x = random::normal({sizes[0] * sizes[1], sizes[2]});
+  return [model, inputs = split(x, sizes[0]), labels = split(prepare(model, x), sizes[0])] {
+    for (size_t i = 0; i < inputs.size(); ++i) model.train_on_batch(inputs[i], labels[i]);
   };
 }
 
@@ -123,7 +132,7 @@ Kinds training_kinds() {
   return {{"mlp", mlp},       {"cnn", cnn<Conv2D>},      {"separable", cnn<SeparableConv2D>},
           {"resnet", resnet}, {"lstm", recurrent<LSTM>}, {"gru", recurrent<GRU>},
           {"gpt", gpt},       {"embedding", embedding},  {"predict", predict},
-          {"fit", fit}};
+          {"fit", fit},       {"bare_steps", bare_steps}};
 }
 
 }  // namespace bench
