@@ -11,7 +11,7 @@
 #include <exception>
 #include <memory>
 #include <reel/core/threads.hpp>
-#include <reel/internal/core_count.hpp>
+#include <reel/internal/cores.hpp>
 #include <reel/internal/fail.hpp>
 #include <reel/internal/serial_scope.hpp>
 #include <thread>
@@ -107,6 +107,8 @@ class Pool {
     for (int64_t lane = lanes - 1; lane >= 0; --lane) {
       lanes_[lane].fill(start_of(lane), start_of(lane + 1), task, context);
     }
+    if (const int core = current_core(); core != caller_core_.load(std::memory_order_relaxed))
+      caller_core_ = core;
     if (sleepers_.load() > 0) wake_workers();
     drain(0);
     await_workers();
@@ -153,6 +155,8 @@ class Pool {
         ++sleepers_;
         if (!is_wanted()) alarm_.wait(alarm);
       }
+      // The scheduler often starts or wakes a worker on the caller's core, and is slow to move it.
+      leave_core(caller_core_.load(std::memory_order_relaxed));
       drain(own);
     }
   }
@@ -170,6 +174,7 @@ class Pool {
   std::atomic<bool> caller_sleeps_{false};
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
+  std::atomic<int> caller_core_{-1};
   std::atomic<int> sleepers_{0};
   std::atomic<int> alarm_{0};
   alignas(cache_line) std::atomic<int> unfinished_{0};

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <reel/core/threads.hpp>
-#include <reel/internal/core_count.hpp>
+#include <reel/internal/cores.hpp>
 #include <vector>
 
 namespace reel::mpi {

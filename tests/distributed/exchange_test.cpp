@@ -1,7 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <reel/internal/core_count.hpp>
+#include <reel/internal/cores.hpp>
 
 #include "ranks.hpp"
 

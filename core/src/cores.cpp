@@ -4,7 +4,7 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
-#include <reel/internal/core_count.hpp>
+#include <reel/internal/cores.hpp>
 #include <string>
 #include <thread>
 
@@ -48,6 +48,23 @@ double cores_in_quota() {
   }
   return cores;
 }
+
+#ifdef __linux__
+int current_core() { return sched_getcpu(); }
+
+void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0)
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+#else
+int current_core() { return -1; }
+void leave_core(int /*core*/) {}
+#endif
 
 int usable_cores() {
   const double cores = std::min<double>(cores_in_affinity_mask(), std::ceil(cores_in_quota()));
