@@ -54,20 +54,35 @@ void ScaleRows<T>::run() const {
 
 namespace {
 
-/// Σ term(i), in a fixed number of strands, which the compiler turns into vectors.
+using Wide = Vec<double>;
+
+/// Loads `count` numbers as doubles; the other lanes are 0.
+template <class T>
+[[gnu::always_inline]] inline Wide load_wide(const T* from, int64_t count) {
+  using Narrow [[gnu::vector_size(Wide::lanes * sizeof(T))]] = T;
+  Narrow narrow{};
+  __builtin_memcpy(&narrow, from, count * sizeof(T));
+  // GCC 12 would convert these in two halves.
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4) return Wide::Batch(_mm512_cvtps_pd(narrow));
+#elif defined(__AVX2__)
+  if constexpr (sizeof(T) == 4) return Wide::Batch(_mm256_cvtps_pd(narrow));
+#endif
+  return Wide::from(__builtin_convertvector(narrow, Wide::Native));
+}
+
+/// Σ term(offset, count) over the vectors of [0, length), in four chains.
 template <class Term>
-[[gnu::always_inline]] inline double sum_in_strands(int64_t count, const Term& term) {
-  constexpr int width = 32;
-  double strands[width] = {};
+[[gnu::flatten]] double sum_in_strands(int64_t length, const Term& term) {
+  Wide strands[4] = {0, 0, 0, 0};
   int64_t done = 0;
-  for (; done + width <= count; done += width) {
-    _Pragma("GCC unroll 1") for (int i = 0; i < width; ++i) strands[i] += term(done + i);
+  for (; done + 4 * Wide::lanes <= length; done += 4 * Wide::lanes) {
+    REEL_UNROLL
+    for (int i = 0; i < 4; ++i) strands[i] += term(done + i * Wide::lanes, Wide::lanes);
   }
-  Vec<double> whole = 0;
-  for (int i = 0; i < width; i += Vec<double>::lanes) whole += Vec<double>::load(strands + i);
-  double total = sum_of_lanes(whole);
-  for (; done < count; ++done) total += term(done);
-  return total;
+  for_each_vector<double>(length - done,
+                          [&](int64_t i, int64_t n) { strands[0] += term(done + i, n); });
+  return sum_of_lanes((strands[0] + strands[1]) + (strands[2] + strands[3]));
 }
 
 }  // namespace
@@ -78,11 +93,14 @@ void WeightedTotal<T>::run() const {
   const T* const v = values;
   const T* const w = weights;
   if (w == nullptr) {
-    *out = sum_in_strands(count, [&](int64_t i) { return double{v[i]}; });
+    *out = sum_in_strands(count, [&](int64_t i, int64_t n) {
+      __builtin_prefetch(v + i + 256);
+      return load_wide(v + i, n);
+    });
   } else {
-    *out = sum_in_strands(count, [&](int64_t i) {
-      const T value = v[i];
-      return double{w[i] == 0 ? T{0} : value} * double{w[i]};
+    *out = sum_in_strands(count, [&](int64_t i, int64_t n) {
+      const Wide weight = load_wide(w + i, n);
+      return where(weight == 0, 0, load_wide(v + i, n)) * weight;
     });
   }
 }
