@@ -1,5 +1,7 @@
 #include "data.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 #include <reel/internal/reader.hpp>
 #include <reel/io.hpp>
@@ -126,8 +128,11 @@ Batch from_table(const io::Table& table, const Signature& model, Targets targets
                  DataOptions& options) {
   if (table.rows() == 0) fail<ValueError>("there are no rows below the header");
   const auto all_there = [&](const Names& names) {
-    return std::all_of(names.begin(), names.end(),
-                       [&](auto& name) { return has(table.columns(), name); });
+    return std::all_of(names.begin(), names.end(), [&](const std::string& name) {
+      return std::any_of(
+          table.columns().begin(), table.columns().end(),
+          [&](const std::string& column) { return strcasecmp(column.c_str(), name.c_str()) == 0; });
+    });
   };
   Names y = options.y;
   if (y.empty() && all_there(names_of(model.outputs))) y = names_of(model.outputs);

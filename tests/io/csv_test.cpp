@@ -84,6 +84,16 @@ TEST_CASE("short integers are read as any other number is") {
   }
 }
 
+TEST_CASE("letter case is ignored where that is clear, and refused where it is not") {
+  const io::Table table = load("Size,KIND,x,X\n1,fern,2,3\n4,Fern,5,6\n");
+  CHECK_SAME(table.numbers("size"), tensor<float>({1, 4}));
+  CHECK_SAME(table.numbers("X"), tensor<float>({3, 6}));
+  CHECK_ERROR("line 3, column \"KIND\": \"Fern\" differs from another label only in letter case",
+              table.labels("kind"));
+  CHECK_SAME(table.labels("kind", {"oak", "fern"}).ids, tensor<int32_t>({1, 1}));
+  CHECK_SAME(table.labels("kind", {"fern", "Fern"}).ids, tensor<int32_t>({0, 1}));
+}
+
 TEST_CASE("labels sort by value or by name, or follow the classes given") {
   const io::Table table = load("n,t,gap\n10,b,1\n9,NA,NA\n10.0,b,2\n");
   CHECK(table.labels("n").classes == Names{"9", "10"});

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -27,6 +28,29 @@ int32_t parse_count(std::string_view cell) {
   return static_cast<int32_t>((pairs & 0xFF) * 100 + (pairs >> 16));
 }
 
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
+/// Finds a word among others, whatever the case of its letters.
+class AnyCase {
+ public:
+  explicit AnyCase(const std::vector<std::string>& words) {
+    for (size_t i = 0; i < words.size(); ++i) places_.emplace(lowercase(words[i]), i);
+  }
+  /// The place of the one word that matches; none if none or several do.
+  std::optional<size_t> find(std::string_view word) const {
+    const auto [first, last] = places_.equal_range(lowercase(word));
+    return first != last && std::next(first) == last ? std::optional(first->second) : std::nullopt;
+  }
+
+ private:
+  std::multimap<std::string, size_t> places_;
+};
+
 }  // namespace
 
 struct Table::Content {
@@ -38,6 +62,7 @@ struct Table::Content {
   csv::Notation notation{};
   std::vector<std::string> names{};
   std::unordered_map<std::string_view, size_t> index_of_name{};
+  AnyCase any_case{{}};
 
   int64_t rows() const { return static_cast<int64_t>(grid.rows() - first_row); }
   std::string_view cell(int64_t row, size_t column) const {
@@ -47,6 +72,7 @@ struct Table::Content {
   size_t find(const std::string& name) const {
     const auto found = index_of_name.find(name);
     if (found == index_of_name.end()) {
+      if (const auto column = any_case.find(name)) return *column;
       fail<ValueError>("{}: there is no column {}; there are {}", source, excerpt(name),
                        excerpts(names));
     }
@@ -126,6 +152,7 @@ void Table::Content::read_header(const CsvOptions& options) {
     const auto [entry, is_new] = index_of_name.try_emplace(names[column], column);
     if (!is_new) entry->second = repeated;
   }
+  any_case = AnyCase(names);
 }
 
 void Table::Content::check_widths() const {
@@ -246,17 +273,27 @@ Labels Table::labels(const std::string& name, const std::vector<std::string>& cl
     }
   }
 
+  const AnyCase any_case(labels.classes);
   auto* ids = labels.ids.mutable_data<int32_t>();
   for (int64_t row = 0; row < rows(); ++row) {
     const std::string_view cell = content_->cell(row, column);
     if (by_value ? csv::is_missing(cell) : cell.empty()) {
       content_->refuse(row, column, "the label is missing");
     }
-    const auto id = id_of.find(key_of(cell));
-    if (id == id_of.end()) {
+    if (const auto id = id_of.find(key_of(cell)); id != id_of.end()) {
+      ids[row] = id->second;
+    } else if (const auto place = any_case.find(cell)) {
+      ids[row] = static_cast<int32_t>(*place);
+    } else {
       content_->refuse(row, column, excerpt(cell) + " is not among " + excerpts(classes));
     }
-    ids[row] = id->second;
+  }
+  for (int32_t id = 0; classes.empty() && id < std::ssize(labels.classes); ++id) {
+    if (any_case.find(labels.classes[id])) continue;
+    content_->refuse(std::find(ids, ids + rows(), id) - ids, column,
+                     excerpt(labels.classes[id]) +
+                         " differs from another label only in letter case; spell them alike, or "
+                         "list the classes");
   }
   return labels;
 }
