@@ -16,7 +16,7 @@ namespace {
 
 /// A cell that neither a CSV reader nor a spreadsheet takes for anything but this text.
 std::string text_cell(std::string text, char separator) {
-  if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of("=+-@") == 0) text.insert(text.begin(), '\'');
   if (text.find_first_of({separator, '"', '\r', '\n'}) == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
