@@ -27,6 +27,8 @@ foreach(isa IN LISTS isas)
   # their bits. Moves of raw elements cross types, hence no strict aliasing; integers wrap.
   target_compile_options(${target} PRIVATE ${${isa}_flags} -O2 -ftree-vectorize -fno-math-errno
     -fno-trapping-math -fno-strict-aliasing -fwrapv
+    # A fuzzer learns nothing from the branches of a kernel, and counting them is slow.
+    $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=fuzzer-no-link>
     # GCC 12 warns about the deliberately undefined registers in its own AVX-512 headers.
     $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic -Wno-maybe-uninitialized -Wno-uninitialized>)
 endforeach()
