@@ -14,15 +14,6 @@ void gather_numbers(const Config& values, const Shape& shape, int axis, std::vec
   for (const Config& item : values.as_list()) gather_numbers(item, shape, axis + 1, all);
 }
 
-Config nested_lists(const Tensor& values) {
-  if (values.rank() > 0) {
-    Config list = Config::list();
-    for (int64_t i = 0; i < values.shape(0); ++i) list.push_back(nested_lists(values(i)));
-    return list;
-  }
-  return is_float(values.dtype()) ? Config(values.item<double>()) : Config(values.item<int64_t>());
-}
-
 }  // namespace
 
 Config bind_arguments(const Config& call, std::span<const std::string_view> parameters, bool rest) {
@@ -91,8 +82,8 @@ Tensor constant_from(const Config& values, std::optional<DType> dtype) {
 }
 
 Config describe_constant(const Tensor& constant) {
-  const Config content = Config::object(
-      {{"value", nested_lists(constant.detached())}, {"dtype", to_string(constant.dtype())}});
+  const Config content = Config::object({{"value", detail::nested_lists(constant.detached())},
+                                         {"dtype", to_string(constant.dtype())}});
   return Config::object({{"class_name", "__numpy__"}, {"config", content}});
 }
 

@@ -12,9 +12,6 @@ namespace {
 constexpr std::pair<std::string_view, std::string_view> non_finite[] = {
     {"Infinity", "\"inf\""}, {"-Infinity", "\"-inf\""}, {"NaN", "\"nan\""}};
 
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-
 }  // namespace
 
 Config parse_json(std::string_view text) {
@@ -51,12 +48,6 @@ std::string dump_json(const Config& value) {
   return text + (value.is_list() ? ']' : '}');
 }
 
-const Config& member(const Config& value, std::string_view key) {
-  static const Config null;
-  const Config* found = value.is_object() ? value.find(key) : nullptr;
-  return found != nullptr ? *found : null;
-}
-
 std::string_view class_of(const Config& value) {
   const Config& name = member(value, "class_name");
   return name.is_string() ? std::string_view(name.as_string()) : "";
@@ -78,18 +69,6 @@ bool is_among(std::string_view word, std::string_view words) {
     if (words.substr(start, end - start) == word) return true;
   }
   return false;
-}
-
-std::string snake_case(std::string_view name) {
-  std::string snake;
-  for (size_t i = 0; i < name.size(); ++i) {
-    const bool starts_word =
-        i > 0 && is_upper(name[i]) &&
-        (is_lower(name[i - 1]) || (i + 1 < name.size() && is_lower(name[i + 1])));
-    if (starts_word) snake += '_';
-    snake += is_upper(name[i]) ? static_cast<char>(name[i] - 'A' + 'a') : name[i];
-  }
-  return snake;
 }
 
 }  // namespace reel::keras

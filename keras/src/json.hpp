@@ -2,15 +2,16 @@
 #pragma once
 
 #include <reel/core/config.hpp>
+#include <reel/internal/descriptions.hpp>
 
 namespace reel::keras {
+
+using detail::member;
 
 /// These also take and give Infinity, -Infinity and NaN.
 Config parse_json(std::string_view text);
 std::string dump_json(const Config& value);
 
-/// The member `key`, or null if `value` lacks it or is no object.
-const Config& member(const Config& value, std::string_view key);
 /// Its "class_name", or "".
 std::string_view class_of(const Config& value);
 /// Whether `value` is null, false or 0, as an option is that asks for nothing.
@@ -19,7 +20,5 @@ bool is_off(const Config& value);
 std::vector<size_t> sorted_by_key(const Config& object);
 /// Whether `word` is among `words`, which are separated by spaces.
 bool is_among(std::string_view word, std::string_view words);
-/// "global_max_pooling1d" for "GlobalMaxPooling1D", by Keras's rule.
-std::string snake_case(std::string_view name);
 
 }  // namespace reel::keras

@@ -24,6 +24,15 @@ using Outermost = WeightPlaces::Outermost;
 
 bool is_hdf5(const io::Source& source) { return io::open(source)->starts_with(hdf5_magic); }
 
+void refuse_checkpoint(const io::Source& source) {
+  constexpr size_t start_of_json = 8;
+  if (io::open(source)->read_at_most(start_of_json + 2).find("{\"") == start_of_json) {
+    fail<FileError>(
+        "it is a safetensors file, as Model::save writes under any name; use load_model or "
+        "Model::load_weights");
+  }
+}
+
 Config read_json(const io::ZipReader& archive, const std::string& name) {
   const std::unique_ptr<io::Reader> reader = archive.open(name);
   return with_context(name, [&] {
@@ -71,6 +80,7 @@ Model load(const io::Source& source, const LoadOptions& options) {
           "an HDF5 file is no .keras file; use load_weights for a .weights.h5 file, "
           "and have Keras save a legacy .h5 model again");
     }
+    refuse_checkpoint(source);
     const io::ZipReader archive(source);
     const Config version = read_json(archive, metadata_member).at("keras_version");
     if (!version.as_string().starts_with("3.")) {
@@ -118,6 +128,7 @@ void save(const Model& model, const std::string& path, const SaveOptions& option
 void load_weights(const Layer& model, const io::Source& source) {
   require_built(model);
   io::reading(source.name(), [&] {
+    refuse_checkpoint(source);
     const io::TensorMap datasets = is_hdf5(source) ? read_hdf5(io::open(source)->read_rest())
                                                    : read_datasets(io::ZipReader(source));
     WeightPlaces(model, {}, Outermost::subclassed_model).load_weights(datasets);

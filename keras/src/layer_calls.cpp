@@ -1,3 +1,4 @@
+#include <reel/internal/blank_weights.hpp>
 #include <reel/internal/fail.hpp>
 
 #include "calls.hpp"
@@ -53,6 +54,7 @@ Tensors replay_layer(const Layer& layer, const Config& call, const FindTensor& f
       fail<ValueError>("the call's argument \"{}\" is not supported", arguments.keys()[i]);
     }
   }
+  detail::BlankWeights::claim_call(inputs, options);
   return layer.outputs(inputs, options);
 }
 

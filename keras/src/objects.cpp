@@ -81,6 +81,9 @@ std::string_view module_of(std::string_view option) {
 
 Config export_option(const std::string& name, const Config& value) {
   if (!class_of(value).empty()) return export_object(value, module_of(name));
+  if (value == "<lambda>" && name.ends_with("activation")) {
+    fail<ValueError>("a lambda cannot be saved unless it is given a name");
+  }
   if (!value.is_list()) return value;
   if (name == "axis" && value.as_list().size() == 1) return value.as_list()[0];
   Config items = Config::list();

@@ -1,6 +1,7 @@
 // Keras records a call of keras.ops as an object of a class, whose options and arguments together
 // are the inputs and attributes of one of reel's schemas.
 #include <algorithm>
+#include <reel/internal/blank_weights.hpp>
 #include <reel/internal/fail.hpp>
 #include <reel/ops.hpp>
 
@@ -66,7 +67,7 @@ std::string op_of(std::string_view class_name) {
   for (const auto& [theirs, ours] : other_names) {
     if (theirs == class_name) return std::string(ours);
   }
-  return snake_case(class_name);
+  return detail::snake_case(class_name);
 }
 
 /// The names of the arguments of Keras's `call`.
@@ -209,6 +210,7 @@ Tensors replay_op(const Config& operation, const Config& call, const FindTensor&
       import_attribute(op, source->keys()[i], source->values()[i], attributes);
     }
   }
+  detail::BlankWeights::claim_call(op.name, inputs, attributes);
   return op.call(inputs, attributes);
 }
 

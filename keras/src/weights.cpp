@@ -79,7 +79,7 @@ void WeightPlaces::add_layer(const Layer& layer, const std::string& group) {
 void WeightPlaces::add_list(const std::vector<Layer>& layers, const std::string& group) {
   std::map<std::string, int> counts;
   for (const Layer& layer : layers) {
-    const std::string stem = snake_case(without_package(class_in_keras(layer)));
+    const std::string stem = detail::snake_case(without_package(class_in_keras(layer)));
     const int earlier = counts[stem]++;
     add_layer(layer, earlier == 0 ? fmt::format("{}{}/", group, stem)
                                   : fmt::format("{}{}_{}/", group, stem, earlier));

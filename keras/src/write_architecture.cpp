@@ -1,3 +1,4 @@
+#include <reel/internal/descriptions.hpp>
 #include <reel/internal/fail.hpp>
 #include <set>
 
@@ -9,13 +10,8 @@ namespace reel::keras {
 
 namespace {
 
+using detail::describe_shape;
 using Kind = Graph::Node::Kind;
-
-Config describe_shape(const Shape& shape) {
-  Config sizes = Config::list();
-  for (const int64_t size : shape) sizes.push_back(size == unknown ? Config() : Config(size));
-  return sizes;
-}
 
 Config describe_input(const Graph::Node& node) {
   const Config options = Config::object({{"batch_shape", describe_shape(node.outputs[0].shape())},

@@ -26,7 +26,7 @@ class ScoredAttention : public Builtin {
       narrow(allowed, swapaxes(aligned_mask(sources, inputs.value), -1, -2));
     }
     if (context.arguments().use_causal_mask) {
-      narrow(allowed, lags(inputs.query.shape(-2), inputs.key.shape(-2)) >= 0);
+      narrow(allowed, lags(inputs.query.shape(-2), inputs.key.shape(-2), context) >= 0);
     }
     const Tensor weights = dropped(masked_softmax(scores(inputs.query, inputs.key), allowed, -1),
                                    dropout_, generator_, context);

@@ -33,7 +33,8 @@ inline void narrow(Tensor& allowed, const Tensor& further) {
 }
 
 /// [targets, sources]: how many steps each source lies before each target.
-inline Tensor lags(int64_t targets, int64_t sources) {
+inline Tensor lags(int64_t targets, int64_t sources, const CallContext& context) {
+  if (context.is_tracing()) return Tensor::placeholder({{targets, sources}, DType::int32});
   return expand_dims(arange(targets), 1) - arange(sources);
 }
 

@@ -1,13 +1,15 @@
-// Describing a layer. Making one from its description is in from_config.cpp, which links them all.
+// Describing layers and graphs. from_config.cpp, which links every layer, makes them again.
 #include <map>
 
+#include "graph.hpp"
+#include "input.hpp"
 #include "layer_state.hpp"
-#include "model_base.hpp"
 #include "outermost.hpp"
 
 namespace reel {
 
 using detail::LayerState;
+using Kind = Graph::Node::Kind;
 
 namespace {
 
@@ -26,12 +28,52 @@ Config describe(const Layer& layer) {
   return Config::object({{"class_name", layer.class_name()}, {"config", options}});
 }
 
+Config describe_port(Graph::Port port) {
+  return port.node < 0 ? Config() : Config::list({port.node, port.output});
+}
+
+Config describe_ports(const std::vector<Graph::Port>& ports) {
+  Config list = Config::list();
+  for (const Graph::Port port : ports) list.push_back(describe_port(port));
+  return list;
+}
+
+Config describe_constant(const Tensor& value) {
+  return Config::object(
+      {{"dtype", to_string(value.dtype())},
+       {"shape", Codec<Shape>::encode(value.shape())},
+       {"data", is_float(value.dtype())
+                    ? Codec<std::vector<double>>::encode(value.to_vector<double>())
+                    : Codec<std::vector<int64_t>>::encode(value.to_vector<int64_t>())}});
+}
+
+Config describe_node(const Graph::Node& node) {
+  if (node.kind == Kind::input) {
+    return Config::object({{"input", detail::describe_input(node.outputs[0].spec(), node.name)}});
+  }
+  if (node.kind == Kind::constant) {
+    return Config::object({{"constant", describe_constant(node.outputs[0])}});
+  }
+  Config config = Config::object();
+  config.set(node.kind == Kind::op ? "op" : "layer", node.kind == Kind::op ? node.op : node.name);
+  config.set("inputs", describe_ports(node.inputs));
+  if (!node.attributes.keys().empty()) config.set("attributes", node.attributes);
+  if (!node.mask.empty()) config.set("mask", describe_ports(node.mask));
+  if (!node.initial_state.empty()) config.set("initial_state", describe_ports(node.initial_state));
+  if (node.attention_mask.node >= 0) {
+    config.set("attention_mask", describe_port(node.attention_mask));
+  }
+  return config;
+}
+
 }  // namespace
 
-Config detail::describe_shape(const Shape& shape) {
-  Config sizes = Config::list();
-  for (const int64_t size : shape) sizes.push_back(size == unknown ? Config() : Config(size));
-  return sizes;
+Config detail::describe_graph(const Graph& graph) {
+  Config nodes = Config::list();
+  for (const Graph::Node& node : graph.nodes) nodes.push_back(describe_node(node));
+  return Config::object({{"nodes", nodes},
+                         {"inputs", describe_ports(graph.inputs)},
+                         {"outputs", describe_ports(graph.outputs)}});
 }
 
 Config Layer::config() const {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cctype>
+#include <reel/internal/descriptions.hpp>
 #include <reel/layers/dense.hpp>
 
 #include "builtin.hpp"
-#include "layer_state.hpp"
 
 namespace reel::layers {
 

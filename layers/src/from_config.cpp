@@ -1,9 +1,11 @@
 // Making layers and models from what `Layer::config` gives.
 #include <algorithm>
+#include <reel/internal/blank_weights.hpp>
 #include <reel/ops/conversion.hpp>
 #include <reel/ops/creation.hpp>
 #include <reel/ops/schema.hpp>
 
+#include "input.hpp"
 #include "layer_state.hpp"
 #include "layer_table.hpp"
 #include "model_base.hpp"
@@ -14,17 +16,12 @@
 namespace reel {
 
 using detail::LayerState;
+using detail::member;
 
 namespace {
 
 /// The layers that the outermost `from_config` call has made, by their "id".
 using Made = detail::Outermost<std::map<int64_t, Layer>>;
-
-/// The member `key`, or null.
-Config member(const Config& object, std::string_view key) {
-  const Config* found = object.find(key);
-  return found != nullptr ? *found : Config();
-}
 
 void require_only(const Config& options, std::initializer_list<std::string_view> known) {
   for (const std::string& key : options.keys()) {
@@ -90,6 +87,7 @@ class GraphReader {
     if (const Config* value = node.find("constant")) return {constant(*value)};
     const Tensors inputs = at(node.at("inputs"));
     if (const Config* op = node.find("op")) {
+      detail::BlankWeights::claim_call(op->as_string(), inputs, member(node, "attributes"));
       return schema(op->as_string()).call(inputs, member(node, "attributes"));
     }
     const auto layer = layers_.find(node.at("layer").as_string());
@@ -100,6 +98,7 @@ class GraphReader {
     options.mask = at(member(node, "mask"));
     options.initial_state = at(member(node, "initial_state"));
     options.attention_mask = at_port(member(node, "attention_mask"));
+    detail::BlankWeights::claim_call(inputs, options);
     return layer->second.outputs(inputs, options);
   }
 
@@ -112,14 +111,14 @@ Layer functional_from(const Config& options) {
   return Functional(graph.at(options.at("inputs")), graph.at(options.at("outputs")));
 }
 
-/// Calls `factory` with the class's own options, and then applies those of all layers.
-Layer make_with(const std::function<Layer(const Config&)>& factory, Config options) {
+/// Calls `make` with the class's own options, and then applies those of all layers.
+Layer make_with(const std::function<Layer(const Config&)>& make, Config options) {
   const Config defaults = to_config(LayerOptions());
   Config given = Config::object();
   for (const std::string& key : defaults.keys()) {
     if (options.find(key) != nullptr) given.set(key, options.take(key));
   }
-  Layer layer = factory(options);
+  Layer layer = make(options);
   LayerState& state = LayerState::of(layer);
   const bool was_trainable = state.options.trainable;
   state.options = from_config(given, state.options);
@@ -129,17 +128,17 @@ Layer make_with(const std::function<Layer(const Config&)>& factory, Config optio
   return layer;
 }
 
-Layer make(const Config& config) {
+Layer make_layer(const Config& config) {
   const std::string& class_name = config.at("class_name").as_string();
   const Config* given = config.find("config");
   Config options = given == nullptr || given->is_null() ? Config::object() : *given;
 
-  auto factory = detail::ClassRegistry<Layer>::instance().find(class_name);
-  if (!factory && class_name == "Sequential") factory = sequential_from;
-  if (!factory && class_name == "Functional") factory = functional_from;
+  auto make = detail::ClassRegistry<Layer>::instance().find(class_name);
+  if (!make && class_name == "Sequential") make = sequential_from;
+  if (!make && class_name == "Functional") make = functional_from;
   const Config name = member(options, "name");
   return with_context(name.is_string() ? name.as_string() : class_name, [&] {
-    if (factory) return make_with(factory, std::move(options));
+    if (make) return make_with(make, std::move(options));
     Layer layer = detail::make_builtin(class_name, std::move(options));
     if (!layer.defined()) detail::refuse_unregistered("class of layer", class_name);
     return layer;
@@ -148,7 +147,7 @@ Layer make(const Config& config) {
 
 /// Builds and freezes a whole model as its original was.
 void finish(const Layer& layer, const Config& config) {
-  if (const Config inputs = member(member(config, "build_config"), "inputs"); !inputs.is_null()) {
+  if (const Config& inputs = member(member(config, "build_config"), "inputs"); !inputs.is_null()) {
     std::vector<Spec> specs;
     for (const Config& input : inputs.as_list()) specs.push_back(detail::input_from(input).spec());
     layer.build(specs);
@@ -168,19 +167,19 @@ void finish(const Layer& layer, const Config& config) {
 Layer Layer::from_config(const Config& config) {
   if (Made::current == nullptr) {
     Made made;
-    Layer layer = make(config);
+    Layer layer = make_layer(config);
     finish(layer, config);
     return layer;
   }
   const Config* id = config.find("id");
-  if (id == nullptr) return make(config);
+  if (id == nullptr) return make_layer(config);
   Layer& layer = (*Made::current)[id->as_int()];
-  if (!layer.defined()) layer = make(config);
+  if (!layer.defined()) layer = make_layer(config);
   return layer;
 }
 
-void Layer::register_class(std::string class_name, std::function<Layer(const Config&)> factory) {
-  detail::ClassRegistry<Layer>::instance().add(std::move(class_name), std::move(factory));
+void Layer::register_class(std::string class_name, std::function<Layer(const Config&)> make) {
+  detail::ClassRegistry<Layer>::instance().add(std::move(class_name), std::move(make));
 }
 
 }  // namespace reel

@@ -1,7 +1,9 @@
+#include <reel/internal/blank_weights.hpp>
 #include <reel/internal/fail.hpp>
 
 #include "context_notes.hpp"
 #include "graph.hpp"
+#include "input.hpp"
 #include "layer_state.hpp"
 #include "runner.hpp"
 #include "sequential.hpp"
@@ -33,6 +35,7 @@ class FunctionalModel final : public detail::ModelBase {
     if (inputs.size() != graph_.inputs.size()) {
       fail<ValueError>("takes {} inputs, but got {}", graph_.inputs.size(), inputs.size());
     }
+    if (context.is_tracing()) detail::BlankWeights::claim_results(std::ssize(start_values_));
     detail::PooledVector<Tensor> values(start_values_.begin(), start_values_.end());
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Graph::Node& node = graph_.nodes[graph_.inputs[i].node];

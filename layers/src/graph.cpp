@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <reel/internal/fail.hpp>
 
+#include "input.hpp"
 #include "layer_state.hpp"
 #include "runner.hpp"
 
@@ -145,44 +146,6 @@ class GraphWalk {
   std::map<const void*, size_t> first_visits_;
 };
 
-Config describe_port(Graph::Port port) {
-  return port.node < 0 ? Config() : Config::list({port.node, port.output});
-}
-
-Config describe_ports(const std::vector<Graph::Port>& ports) {
-  Config list = Config::list();
-  for (const Graph::Port port : ports) list.push_back(describe_port(port));
-  return list;
-}
-
-Config describe_constant(const Tensor& value) {
-  return Config::object(
-      {{"dtype", to_string(value.dtype())},
-       {"shape", Codec<Shape>::encode(value.shape())},
-       {"data", is_float(value.dtype())
-                    ? Codec<std::vector<double>>::encode(value.to_vector<double>())
-                    : Codec<std::vector<int64_t>>::encode(value.to_vector<int64_t>())}});
-}
-
-Config describe_node(const Graph::Node& node) {
-  if (node.kind == Kind::input) {
-    return Config::object({{"input", describe_input(node.outputs[0].spec(), node.name)}});
-  }
-  if (node.kind == Kind::constant) {
-    return Config::object({{"constant", describe_constant(node.outputs[0])}});
-  }
-  Config config = Config::object();
-  config.set(node.kind == Kind::op ? "op" : "layer", node.kind == Kind::op ? node.op : node.name);
-  config.set("inputs", describe_ports(node.inputs));
-  if (!node.attributes.keys().empty()) config.set("attributes", node.attributes);
-  if (!node.mask.empty()) config.set("mask", describe_ports(node.mask));
-  if (!node.initial_state.empty()) config.set("initial_state", describe_ports(node.initial_state));
-  if (node.attention_mask.node >= 0) {
-    config.set("attention_mask", describe_port(node.attention_mask));
-  }
-  return config;
-}
-
 }  // namespace
 
 TracedGraph trace_graph(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
@@ -200,14 +163,6 @@ void name_nodes(Graph& graph, Names& names,
       node.name = names.claim(stem, stem);
     }
   }
-}
-
-Config describe_graph(const Graph& graph) {
-  Config nodes = Config::list();
-  for (const Graph::Node& node : graph.nodes) nodes.push_back(describe_node(node));
-  return Config::object({{"nodes", nodes},
-                         {"inputs", describe_ports(graph.inputs)},
-                         {"outputs", describe_ports(graph.outputs)}});
 }
 
 }  // namespace detail

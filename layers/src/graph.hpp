@@ -1,6 +1,8 @@
 // Finding the graph behind placeholders.
 #pragma once
 
+#include <reel/core/call.hpp>
+
 #include "model_base.hpp"
 
 namespace reel::detail {

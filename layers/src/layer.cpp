@@ -122,8 +122,10 @@ Variables Layer::non_trainable_weights() const { return weights_that_train(*this
 
 Variables Layer::own_weights() const {
   Variables weights;
-  for (NamedVariable& named : named_weights()) {
-    if (named.path.find('/') == std::string::npos) weights.push_back(std::move(named.variable));
+  for (const Use use : {Use::trainable, Use::statistic}) {
+    for (const LayerState::Member& member : LayerState::of(*this).members) {
+      if (member.use == use) weights.push_back(member.variable);
+    }
   }
   return weights;
 }

@@ -1,8 +1,6 @@
 #include <cxxabi.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <reel/core/no_recording.hpp>
 #include <reel/internal/blank_weights.hpp>
 #include <reel/internal/fail.hpp>
@@ -51,25 +49,6 @@ void detail::check_name(const std::string& name) {
   if (name.empty() || name.find('/') != std::string::npos) {
     fail<ValueError>(R"(the name "{}" is empty or holds a "/")", name);
   }
-}
-
-std::string detail::shape_text(const Shape& shape) {
-  std::vector<std::string> sizes;
-  for (const int64_t size : shape) sizes.push_back(size == unknown ? "None" : fmt::to_string(size));
-  return fmt::format("[{}]", fmt::join(sizes, ", "));
-}
-
-std::string detail::snake_case(std::string_view class_name) {
-  const auto at = [&](size_t i) { return static_cast<unsigned char>(class_name[i]); };
-  std::string name;
-  for (size_t i = 0; i < class_name.size(); ++i) {
-    const bool starts_word =
-        i > 0 && std::isupper(at(i)) &&
-        (std::islower(at(i - 1)) || (i + 1 < class_name.size() && std::islower(at(i + 1))));
-    if (starts_word) name += '_';
-    if (std::isalnum(at(i)) || at(i) == '_') name += static_cast<char>(std::tolower(at(i)));
-  }
-  return name;
 }
 
 LayerBase::LayerBase(const LayerOptions& options, const LayerTraits& traits)

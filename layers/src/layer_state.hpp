@@ -2,6 +2,8 @@
 #pragma once
 
 #include <atomic>
+#include <reel/internal/descriptions.hpp>
+#include <reel/internal/generator_state.hpp>
 #include <reel/layers/layer.hpp>
 
 namespace reel::detail {
@@ -65,17 +67,5 @@ void label_variables(const Layer& layer, const std::string& prefix);
 
 /// Throws ValueError unless `name` can be part of a path.
 void check_name(const std::string& name);
-
-/// "MaxPooling2D" as "max_pooling2d", by Keras's rule.
-std::string snake_case(std::string_view class_name);
-
-/// "[None, 20]", for a shape that may be a placeholder's.
-std::string shape_text(const Shape& shape);
-/// A shape as Keras writes it, with null for `unknown`.
-Config describe_shape(const Shape& shape);
-
-/// A generator's state as the value of a variable, and back.
-Tensor to_tensor(const random::Generator& generator);
-random::Generator to_generator(const Tensor& state);
 
 }  // namespace reel::detail

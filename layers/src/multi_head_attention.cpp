@@ -167,7 +167,7 @@ class MultiHeadAttentionLayer final : public Builtin {
       narrow(allowed, folding.fold_scores_mask(pairs, folding.scores_shape(inputs, heads_)));
     }
     if (options_.sliding_window) {
-      narrow(allowed, abs(lags(query.shape(1), key.shape(1))) < *options_.sliding_window);
+      narrow(allowed, abs(lags(query.shape(1), key.shape(1), context)) < *options_.sliding_window);
     }
     return allowed;
   }

@@ -1,8 +1,8 @@
 #include <cmath>
+#include <reel/internal/descriptions.hpp>
 #include <reel/layers/noise.hpp>
 
 #include "builtin.hpp"
-#include "layer_state.hpp"
 
 namespace reel::layers {
 

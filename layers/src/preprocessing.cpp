@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <reel/internal/blank_weights.hpp>
+#include <reel/internal/descriptions.hpp>
 #include <reel/layers/preprocessing.hpp>
 
 #include "builtin.hpp"
@@ -101,13 +102,6 @@ class NormalizationLayer final : public Builtin {
   Variable variance_;
 };
 
-Config nested_lists(const Tensor& values) {
-  if (values.rank() == 0) return values.item<double>();
-  Config list = Config::list();
-  for (int64_t i = 0; i < values.shape(0); ++i) list.push_back(nested_lists(values(i)));
-  return list;
-}
-
 Layer rescaling(const Numbers& scale, const RescalingOptions& options) {
   const Tensor factor = cast(scale.values(), options.dtype);
   const Tensor offset = cast(options.offset.values(), options.dtype);
@@ -124,7 +118,7 @@ Numbers::Numbers(double value) : values_(tensor(value, DType::float64)) {}
 Numbers::Numbers(std::initializer_list<double> values) : values_(tensor(values)) {}
 Numbers::Numbers(const Tensor& values) : values_(cast(values.detached(), DType::float64)) {}
 
-Config Numbers::config() const { return nested_lists(values_); }
+Config Numbers::config() const { return detail::nested_lists(values_); }
 
 Numbers Numbers::from_config(const Config& config) {
   if (!config.is_list()) return config.as_double();

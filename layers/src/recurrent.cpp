@@ -75,7 +75,7 @@ class RecurrentLayer final : public Recurrent {
 
   Behaviour behaviour() const override {
     return {options_.return_sequences, options_.return_state, options_.go_backwards,
-            options_.stateful};
+            options_.stateful, state_count};
   }
 
   Layer copy(std::string copy_name, bool go_backwards) const override {

@@ -14,6 +14,7 @@ class Recurrent : public Builtin {
     bool return_state;
     bool go_backwards;
     bool stateful;
+    size_t state_count;
   };
   virtual Behaviour behaviour() const = 0;
   /// A new layer with the same options, and weights of its own.

@@ -1,7 +1,9 @@
 #include "sequential.hpp"
 
+#include <reel/internal/blank_weights.hpp>
 #include <reel/internal/fail.hpp>
 
+#include "input.hpp"
 #include "layer_state.hpp"
 #include "runner.hpp"
 
@@ -12,11 +14,11 @@ namespace detail {
 namespace {
 
 bool contains(const Layer& tree, const Layer& wanted) {
-  if (tree == wanted) return true;
-  for (const Sublayer& sublayer : tree.sublayers()) {
-    if (contains(sublayer.layer, wanted)) return true;
-  }
-  return false;
+  bool found = false;
+  for_each_layer(tree, [&](const LayerState& layer, const std::string& /*path*/) {
+    found |= &layer == &LayerState::of(wanted);
+  });
+  return found;
 }
 
 }  // namespace
@@ -67,6 +69,7 @@ void SequentialModel::append(const Layer& self, std::span<const Sequential::Item
 
 TensorPack SequentialModel::call_many(std::span<const Tensor> inputs, CallContext& context) const {
   if (steps_.empty()) fail<ValueError>("has no layers");
+  if (context.is_tracing()) BlankWeights::claim_results(std::ssize(steps_));
   TensorPack values;
   if (input_.defined()) {
     if (inputs.size() != 1) fail<ValueError>("takes one input, but got {}", inputs.size());

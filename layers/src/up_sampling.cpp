@@ -75,8 +75,11 @@ Layer up_sampling(int rank, const Dims& size, const UpSamplingOptions& options) 
                           Tensor y = x;
                           for (int axis = rank; axis >= 1; --axis) {
                             const int64_t factor = factors[axis - 1];
-                            y = repeats ? repeat(y, factor, axis)
-                                        : interpolate(y, axis, factor, filter);
+                            // Both give one shape, and only `repeat` finds it without making
+                            // tables.
+                            y = repeats || y.is_placeholder()
+                                    ? repeat(y, factor, axis)
+                                    : interpolate(y, axis, factor, filter);
                           }
                           return y;
                         });

@@ -1,9 +1,9 @@
 // Initializers, regularizers and constraints by name.
+#include <reel/internal/descriptions.hpp>
 #include <reel/layers/constraints.hpp>
 #include <reel/layers/initializers.hpp>
 #include <reel/layers/regularizers.hpp>
 
-#include "layer_state.hpp"
 #include "registry.hpp"
 
 namespace reel {
@@ -82,7 +82,7 @@ Handle by_name(std::string_view kind, std::span<const ClassRow<Handle>> rows,
   const std::string& name = (config.is_string() ? config : config.at("class_name")).as_string();
   const Config* given = config.is_string() ? nullptr : config.find("config");
   const Config options = given != nullptr ? *given : Config::object();
-  if (const auto factory = ClassRegistry<Handle>::instance().find(name)) return factory(options);
+  if (const auto make = ClassRegistry<Handle>::instance().find(name)) return make(options);
   for (const ClassRow<Handle>& row : rows) {
     if (name == row.name || name == detail::snake_case(row.name)) {
       return with_context(row.name, [&] { return row.make(options); });
@@ -106,18 +106,18 @@ Constraint Constraint::from_config(const Config& config) {
 }
 
 void Initializer::register_class(std::string class_name,
-                                 std::function<Initializer(const Config&)> factory) {
-  ClassRegistry<Initializer>::instance().add(std::move(class_name), std::move(factory));
+                                 std::function<Initializer(const Config&)> make) {
+  ClassRegistry<Initializer>::instance().add(std::move(class_name), std::move(make));
 }
 
 void Regularizer::register_class(std::string class_name,
-                                 std::function<Regularizer(const Config&)> factory) {
-  ClassRegistry<Regularizer>::instance().add(std::move(class_name), std::move(factory));
+                                 std::function<Regularizer(const Config&)> make) {
+  ClassRegistry<Regularizer>::instance().add(std::move(class_name), std::move(make));
 }
 
 void Constraint::register_class(std::string class_name,
-                                std::function<Constraint(const Config&)> factory) {
-  ClassRegistry<Constraint>::instance().add(std::move(class_name), std::move(factory));
+                                std::function<Constraint(const Config&)> make) {
+  ClassRegistry<Constraint>::instance().add(std::move(class_name), std::move(make));
 }
 
 }  // namespace reel

@@ -43,6 +43,7 @@ class BidirectionalLayer final : public Builtin {
           "Bidirectional: the two layers must agree in return_sequences, return_state and "
           "stateful");
     }
+    state_count_ = behaviour_.state_count + other.state_count;
     for (const Layer& part : {forward_, backward_}) {
       recurrent(part).set_zero_output_for_mask(behaviour_.return_sequences);
     }
@@ -50,12 +51,17 @@ class BidirectionalLayer final : public Builtin {
 
   TensorPack call_many(std::span<const Tensor> inputs, CallContext& context) const override {
     const std::span<const Tensor> state = LayerInputs(context.arguments().initial_state);
-    const size_t half = state.size() / 2;
-    const bool skips = context.arguments().skip_masked_steps;
-    const TensorPack ahead = forward_.outputs(
-        inputs, {.initial_state = TensorPack(state.first(half)), .skip_masked_steps = skips});
-    const TensorPack back =
-        backward_.outputs(inputs, {.initial_state = TensorPack(state.subspan(half))});
+    if (!state.empty() && state.size() != state_count_) {
+      fail<ValueError>("takes an initial_state of {} tensors, but got {}", state_count_,
+                       state.size());
+    }
+    const auto run = [&](const Layer& layer, std::span<const Tensor> own_state) {
+      return layer.outputs(inputs, {.initial_state = TensorPack(own_state),
+                                    .skip_masked_steps = context.arguments().skip_masked_steps});
+    };
+    const size_t forward_states = state.empty() ? 0 : behaviour_.state_count;
+    const TensorPack ahead = run(forward_, state.first(forward_states));
+    const TensorPack back = run(backward_, state.subspan(forward_states));
 
     Tensors outputs = merged(ahead[0], behaviour_.return_sequences ? flip(back[0], 1) : back[0]);
     if (behaviour_.return_sequences) {
@@ -85,6 +91,7 @@ class BidirectionalLayer final : public Builtin {
   std::optional<MergeMode> merge_mode_;
   Layer forward_;
   Layer backward_;
+  size_t state_count_;
 };
 
 class TimeDistributedLayer final : public Builtin {

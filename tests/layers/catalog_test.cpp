@@ -230,6 +230,35 @@ TEST_CASE("Bidirectional lines the backward steps up with the forward ones") {
               layers::Bidirectional(layers::GRU(2), {.backward_layer = layers::GRU(2)}));
 }
 
+TEST_CASE("Bidirectional gives each direction its own states, and both one rule for masks") {
+  const Tensor x = sample({2, 4, 3}, 1);
+  const Tensor state = sample({2, 2}, 2);
+  const Layer mixed = layers::Bidirectional(
+      layers::LSTM(2), {.backward_layer = layers::GRU(2, {.go_backwards = true})});
+  const CallOptions started{.initial_state = {state, 2 * state, 3 * state}};
+  const Tensor y = mixed(x, started);
+  CHECK_CLOSE(y(ellipsis, Slice{2}),
+              mixed.get_layer("backward_layer")(x, {.initial_state = 3 * state}));
+  CHECK_ERROR("an initial_state of 2 tensors, but got 1",
+              layers::Bidirectional(layers::GRU(2))(x, {.initial_state = state}));
+
+  CallOptions unskipped = started;
+  unskipped.mask = testing::padded_ids() != 0;
+  unskipped.skip_masked_steps = false;
+  CHECK_CLOSE(mixed(x, unskipped), y);
+}
+
+TEST_CASE("finding a layer's shapes takes no memory in proportion to them") {
+  const Tensor steps = Input({1 << 20, 2});
+  release_cached_memory();
+  const size_t before = memory_stats().peak_bytes_in_use;
+  layers::Attention()({steps, steps}, {.use_causal_mask = true});
+  layers::MultiHeadAttention(1, 2, {.sliding_window = 3})({steps, steps});
+  CHECK(layers::UpSampling2D(2, {.interpolation = "bilinear"})(Input({1 << 20, 1, 1})).shape(1) ==
+        1 << 21);
+  CHECK(memory_stats().peak_bytes_in_use - before < size_t{1} << 20);
+}
+
 TEST_CASE("MultiHeadAttention gives the same with and without its scores") {
   const Tensor x = sample({2, 4, 6}, 1);
   const Layer layer = layers::MultiHeadAttention(2, 3, {.dropout = 0.5, .sliding_window = 2});

@@ -45,6 +45,15 @@ TEST_CASE("a model converts its input to that of its Input") {
   CHECK_SAME(model(ones({3, 2}, DType::uint8)), ones({3, 2}, DType::float64));
 }
 
+TEST_CASE("an integer Input refuses values that it would change") {
+  const Layer model = Sequential({Input({2}, {.dtype = DType::uint8}), layers::Identity()});
+  CHECK_SAME(model(tensor<float>({0, 255}, {1, 2})), tensor<uint8_t>({0, 255}, {1, 2}));
+  CHECK_ERROR("the input holds 0.5, but the model takes uint8",
+              model(tensor<float>({1, 0.5}, {1, 2})));
+  CHECK_ERROR("holds 256", model(tensor<int64_t>({1, 256}, {1, 2})));
+  CHECK(model(Input({2})).dtype() == DType::uint8);
+}
+
 TEST_CASE("a functional model runs layers, ops and constants, with shared weights") {
   const Tensor a = Input({3}, {.name = "a"});
   const Tensor b = Input({3});

@@ -123,7 +123,8 @@ def encoder_decoder() -> keras.Model:
     embed = kl.Embedding(7, 3, mask_zero=True)
     state = kl.GRU(3)(embed(source))
     decoded = kl.GRU(3, return_sequences=True)(embed(target), initial_state=state)
-    return keras.Model([source, target], kl.Dense(2)(decoded))
+    both_ways = kl.Bidirectional(kl.GRU(3))(embed(target), initial_state=[state, state])
+    return keras.Model([source, target], [kl.Dense(2)(decoded), both_ways])
 
 
 def attention() -> keras.Model:

@@ -22,7 +22,7 @@ class Constraint : public detail::Described<Tensor(const Tensor&)> {
   /// Also takes a name alone, and null for none.
   static Constraint from_config(const Config& config);
   static void register_class(std::string class_name,
-                             std::function<Constraint(const Config& options)> factory);
+                             std::function<Constraint(const Config& options)> make);
 };
 
 /// Each norm is Euclidean, over `axis`: by default over the inputs of each unit of a Dense layer.

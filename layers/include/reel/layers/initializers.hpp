@@ -23,7 +23,7 @@ class Initializer : public detail::Described<Tensor(const Shape&, DType)> {
   /// Also takes a name alone.
   static Initializer from_config(const Config& config);
   static void register_class(std::string class_name,
-                             std::function<Initializer(const Config& options)> factory);
+                             std::function<Initializer(const Config& options)> make);
 };
 
 /// With a `seed`, an initializer gives the same values every time. Without, it draws from the

@@ -95,10 +95,10 @@ class Layer {
   /// A new layer with that architecture, built if the original was. Throws ValueError, naming it,
   /// for an unknown class or option.
   static Layer from_config(const Config& config);
-  /// Has `from_config` make the class `class_name` with `factory`, which is given the class's own
+  /// Has `from_config` make the class `class_name` with `make`, which is given the class's own
   /// options. The name, dtype and other options of all layers are restored for it.
   static void register_class(std::string class_name,
-                             std::function<Layer(const Config& options)> factory);
+                             std::function<Layer(const Config& options)> make);
 
  private:
   friend struct detail::LayerState;

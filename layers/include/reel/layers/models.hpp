@@ -44,7 +44,7 @@ class Sequential : public Layer {
 /// The layers and ops that lead from placeholders to others, as one layer.
 ///
 /// When called, it converts each input to its placeholder's dtype and checks its shape, which may
-/// differ by a last axis of size 1.
+/// differ by a last axis of size 1. A value that an integer input cannot hold is a ValueError.
 class Functional : public Layer {
  public:
   /// Throws ValueError if an output needs a placeholder that is not among the inputs.

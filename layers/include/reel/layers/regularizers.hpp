@@ -23,7 +23,7 @@ class Regularizer : public detail::Described<Tensor(const Tensor&)> {
   /// Also takes a name alone, and null for none.
   static Regularizer from_config(const Config& config);
   static void register_class(std::string class_name,
-                             std::function<Regularizer(const Config& options)> factory);
+                             std::function<Regularizer(const Config& options)> make);
 };
 
 namespace regularizers {
