@@ -89,7 +89,7 @@ Tensor binary_focal_crossentropy(const Tensor& y_true, const Tensor& y_pred,
                                  bool from_logits, double label_smoothing, int axis) {
   return with_context("binary_focal_crossentropy", [&] {
     require_fraction("alpha", alpha);
-    require_non_negative("gamma", gamma);
+    require_not_negative("gamma", gamma);
     const auto focal = [&]<class Entropy>(Entropy /*entropy*/) {
       const formulas::Focal<Entropy> formula{
           {}, gamma, apply_class_balancing ? alpha : 1, apply_class_balancing ? 1 - alpha : 1};
@@ -112,8 +112,8 @@ Tensor categorical_focal_crossentropy(const Tensor& y_true, const Tensor& y_pred
                                       const OneOrMany& alpha, double gamma, bool from_logits,
                                       double label_smoothing, int axis) {
   return with_context("categorical_focal_crossentropy", [&] {
-    for (const double each : alpha.values) require_non_negative("alpha", each);
-    require_non_negative("gamma", gamma);
+    for (const double each : alpha.values) require_not_negative("alpha", each);
+    require_not_negative("gamma", gamma);
     auto [t, p] = smoothed_pair(y_true, y_pred, label_smoothing, axis);
     const bool is_shared = alpha.values.size() == 1;
     if (!is_shared) {

@@ -18,21 +18,21 @@ void validate(const CrossentropyOptions& options) {
 }
 void validate(const BinaryFocalCrossentropyOptions& options) {
   require_fraction("alpha", options.alpha);
-  require_non_negative("gamma", options.gamma);
+  require_not_negative("gamma", options.gamma);
   require_fraction("label_smoothing", options.label_smoothing);
 }
 void validate(const CategoricalFocalCrossentropyOptions& options) {
   if (options.alpha.values.empty()) fail<ValueError>("alpha needs at least one value");
-  for (const double alpha : options.alpha.values) require_non_negative("alpha", alpha);
-  require_non_negative("gamma", options.gamma);
+  for (const double alpha : options.alpha.values) require_not_negative("alpha", alpha);
+  require_not_negative("gamma", options.gamma);
   require_fraction("label_smoothing", options.label_smoothing);
 }
 void validate(const CategoricalGeneralizedCrossEntropyOptions& options) {
   require_open_fraction("q", options.q);
 }
 void validate(const TverskyOptions& options) {
-  require_non_negative("alpha", options.alpha);
-  require_non_negative("beta", options.beta);
+  require_not_negative("alpha", options.alpha);
+  require_not_negative("beta", options.beta);
 }
 void validate(const CircleOptions& options) {
   require_positive("gamma", options.gamma);

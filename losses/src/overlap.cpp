@@ -26,8 +26,8 @@ Tensor dice(const Tensor& y_true, const Tensor& y_pred, const Axes& axis) {
 Tensor tversky(const Tensor& y_true, const Tensor& y_pred, double alpha, double beta,
                const Axes& axis) {
   return with_context("tversky", [&] {
-    require_non_negative("alpha", alpha);
-    require_non_negative("beta", beta);
+    require_not_negative("alpha", alpha);
+    require_not_negative("beta", beta);
     return overlap_loss(paired(y_true, y_pred), alpha, beta, formulas::epsilon, axis);
   });
 }

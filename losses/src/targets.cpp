@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <limits>
 #include <reel/core/threads.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/map.hpp>
@@ -10,24 +10,36 @@ namespace reel::losses {
 
 namespace {
 
+/// Negative unless `label` is a whole number from 0 to `last`. `id` is `label` cast to int32.
 template <class T>
-void require_classes(const Tensor& labels, int64_t classes, std::string_view what) {
-  const std::span<const T> values(labels.data<T>(), labels.size());
-  const auto is_class = [&](T label) {
-    if constexpr (std::is_integral_v<T>) {
-      return static_cast<std::make_unsigned_t<T>>(label) <
-             static_cast<std::make_unsigned_t<T>>(classes);
-    } else {
-      return label >= 0 && label < static_cast<double>(classes) &&
-             label == static_cast<T>(static_cast<int64_t>(label));
-    }
-  };
-  // With no early exit, this first loop runs on vectors.
-  int strays = 0;
-  for (const T label : values) strays |= static_cast<int>(!is_class(label));
-  if (strays == 0) return;
-  fail<ValueError>("{} holds {}, but the classes are the whole numbers from 0 to {}", what,
-                   *std::find_if_not(values.begin(), values.end(), is_class), classes - 1);
+auto fault_in(T label, int32_t id, int32_t last) {
+  if constexpr (std::is_integral_v<T>) {
+    using Bits = std::make_unsigned_t<T>;
+    return static_cast<T>(static_cast<Bits>(label) |
+                          (static_cast<Bits>(last) - static_cast<Bits>(label)));
+  } else {
+    return fault_in(id, id, last) | -static_cast<int32_t>(static_cast<T>(id) != label);
+  }
+}
+
+template <class T>
+void require_classes(const Tensor& labels, const Tensor& ids, int32_t last, std::string_view what) {
+  const T* label = labels.data<T>();
+  const auto* id = ids.data<int32_t>();
+  const int64_t count = labels.size();
+  // Blocks of a fixed size, with no early exit, are what compilers vectorise at -O2.
+  constexpr int block = 32;
+  int64_t at = 0;
+  for (; at + block <= count; at += block) {
+    decltype(fault_in(T(), 0, 0)) faults = 0;
+    for (int i = 0; i < block; ++i) faults |= fault_in(label[at + i], id[at + i], last);
+    if (faults < 0) break;
+  }
+  for (; at < count; ++at) {
+    if (fault_in(label[at], id[at], last) >= 0) continue;
+    fail<ValueError>("{} holds {}, but the classes are the whole numbers from 0 to {}", what,
+                     label[at], last);
+  }
 }
 
 }  // namespace
@@ -108,16 +120,18 @@ Tensor class_ids(const Tensor& labels, int64_t classes, std::string_view what) {
   if (classes > std::numeric_limits<int32_t>::max()) {
     fail<ValueError>("{} classes are more than int32 can number", classes);
   }
+  Tensor ids = packed(labels, DType::int32);
+  const auto last = static_cast<int32_t>(classes - 1);
   if (labels.dtype() == DType::int64) {
-    require_classes<int64_t>(packed(labels), classes, what);
+    require_classes<int64_t>(packed(labels), ids, last, what);
   } else if (!is_float(labels.dtype())) {
-    require_classes<int32_t>(packed(labels, DType::int32), classes, what);
+    require_classes<int32_t>(ids, ids, last, what);
   } else {
     with_float_type(labels.dtype(), [&]<class T>() {
-      require_classes<T>(packed(labels, dtype_of<T>), classes, what);
+      require_classes<T>(packed(labels, dtype_of<T>), ids, last, what);
     });
   }
-  return packed(labels, DType::int32);
+  return ids;
 }
 
 CountedLabels without_ignored(const Tensor& labels, std::optional<int64_t> ignore_class) {

@@ -72,7 +72,7 @@ class Curve {
       : options_(options), histogram_(thresholds_of(options)), labels_(options.num_labels) {
     const std::vector<double>& weights = options.label_weights.values;
     for (const double weight : weights)
-      losses::require_non_negative("one of label_weights", weight);
+      losses::require_not_negative("one of label_weights", weight);
     if (labels_) {
       if (!options.multi_label) fail<ValueError>("num_labels is given, but multi_label is not");
       losses::require_between("num_labels", *labels_, 1,

@@ -2,15 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <reel/internal/names.hpp>
 
 namespace reel::detail {
 
 namespace {
-
-size_t index_of(const std::string& name, const Names& names) {
-  return std::find(names.begin(), names.end(), name) - names.begin();
-}
 
 /// Calls `take(output, index)` for each of `tensors`.
 template <class Take>
@@ -21,7 +17,7 @@ void match(std::string_view what, const PerOutput& tensors, const Names& names, 
                      names.size());
   }
   for (size_t i = 0; i < tensors.size(); ++i) {
-    const size_t output = by_name ? index_of(tensors.names()[i], names) : i;
+    const size_t output = by_name ? position_of(names, tensors.names()[i]) : i;
     if (output == names.size()) {
       fail<ValueError>("{} names \"{}\", but the outputs are {}", what, tensors.names()[i],
                        fmt::join(names, ", "));
@@ -34,7 +30,7 @@ void match(std::string_view what, const PerOutput& tensors, const Names& names, 
 
 void require_distinct(const Names& names) {
   for (size_t i = 0; i < names.size(); ++i) {
-    if (!names[i].empty() && index_of(names[i], names) != i) {
+    if (!names[i].empty() && position_of(names, names[i]) != i) {
       fail<ValueError>("two outputs are named \"{}\"", names[i]);
     }
   }

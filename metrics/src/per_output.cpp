@@ -1,5 +1,5 @@
-#include <algorithm>
 #include <reel/internal/fail.hpp>
+#include <reel/internal/names.hpp>
 #include <reel/metrics/per_output.hpp>
 
 namespace reel {
@@ -11,12 +11,11 @@ PerOutput::PerOutput(std::span<const Tensor> tensors) {
 
 PerOutput::PerOutput(std::span<const Named> tensors) {
   for (const auto& [name, tensor] : tensors) {
-    if (std::find(names_.begin(), names_.end(), name) != names_.end()) {
-      fail<ValueError>("output \"{}\" is given twice", name);
-    }
     names_.push_back(name);
     push_back(tensor);
   }
+  if (const auto name = detail::repeated_name(names_))
+    fail<ValueError>("output \"{}\" is given twice", *name);
 }
 
 void PerOutput::push_back(const Tensor& tensor) {

@@ -74,6 +74,8 @@ void Optimizer::set_state(const Tensors& state) const {
   with_context(name(), [&] { self().set_state(state); });
 }
 
+bool Optimizer::has_config() const { return self().has_config(); }
+
 Config Optimizer::config() const {
   return with_context(name(), [&] { return self().config(); });
 }

@@ -30,7 +30,7 @@ inline constexpr Range two_or_more{2, largest, "at least 2"};
 inline void require_within(const Range& range, std::string_view option,
                            std::optional<double> value) {
   if (value && !(*value >= range.low && *value <= range.high)) {
-    fail<ValueError>("{} is {}, but it must be {}", option, *value, range.words);
+    fail<ValueError>("{} is {}, but must be {}", option, *value, range.words);
   }
 }
 

@@ -9,7 +9,7 @@ namespace reel {
 
 Config LearningRate::config() const {
   if (is_constant()) return rate_;
-  if (config_.is_null()) {
+  if (!has_config()) {
     fail<ValueError>("a learning rate from a lambda cannot be saved: use a class with config()");
   }
   return config_;

@@ -16,6 +16,7 @@ class OptimizerState {
   OptimizerState(Config config, OptimizerOptions options, optimizers::Algorithm algorithm);
 
   const OptimizerOptions& options() const { return options_; }
+  bool has_config() const { return !config_.is_null() && options_.learning_rate.has_config(); }
   Config config() const;
 
   void build(const Variables& variables);

@@ -104,6 +104,34 @@ TEST_CASE("sizes are checked before they are allocated") {
   CHECK(memory_stats().peak_bytes_in_use - before < size_t{1} << 20);
 }
 
+TEST_CASE("a graph cannot ask for far more work than it describes") {
+  const Tensor x = Input({8}, {.name = "x"});
+  const char* shape = R"("batch_shape": [null, 8])";
+  const char* lie = R"("batch_shape": [null, 8000000000])";
+  CHECK_ERROR("more than 1048576 results",
+              Archive({x, split(x, 4, 1)[0]})
+                  .edit(shape, lie)
+                  .edit(R"("indices_or_sections": 4)", R"("indices_or_sections": 4000000000)")
+                  .load());
+  CHECK_ERROR("more than 1048576 results", Archive({x, unstack(x, 1)[0]}).edit(shape, lie).load());
+  for (const Tensor& y : {tile(x, {1, 2}), layers::RepeatVector(2)(x)}) {
+    CHECK_ERROR("must depend on an input", Archive({x, y})
+                                               .edit(R"("__keras_tensor__", "config": {)",
+                                                     R"("__numpy__", "config": {"value": [[1]], )")
+                                               .load());
+  }
+}
+
+TEST_CASE("each kind of file points to its own loader") {
+  const Archive archive(one_dense());
+  CHECK_ERROR("keras::load", load_model(archive.path));
+  keras::save_weights(one_dense(), archive.folder / "w.weights.h5");
+  CHECK_ERROR("keras::load_weights", one_dense().load_weights(archive.folder / "w.weights.h5"));
+  one_dense().save(archive.path);
+  CHECK_ERROR("use load_model", keras::load(archive.path));
+  CHECK_ERROR("Model::load_weights", keras::load_weights(one_dense(), archive.path));
+}
+
 TEST_CASE("a file of another kind, or a damaged one, is refused") {
   Archive archive(one_dense());
   const std::string whole = io::open(archive.path)->read_rest();

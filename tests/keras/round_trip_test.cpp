@@ -125,6 +125,8 @@ TEST_CASE("what Keras lacks is refused, and the old file stays") {
   CHECK_ERROR("keras.ops has no l2_loss", save({x, x * l2_loss(x)}));
   CHECK_ERROR("odd: a lambda",
               save({x, layers::Lambda([](const Tensor& t) { return t; }, {.name = "odd"})(x)}));
+  CHECK_ERROR("activation: a lambda",
+              save({x, layers::Dense(1, {.activation = [](const Tensor& t) { return t; }})(x)}));
   CHECK_ERROR("training mode", save({x, layers::Dropout(0.5)(x, {.training = true})}));
   const Tensor words = layers::Embedding(5, 2, {.mask_zero = true})(x);
   CHECK_ERROR("pass `mask`", save({x, layers::GRU(3)(words, {.initial_state = x})}));

@@ -202,6 +202,21 @@ TEST_CASE("an ignored class leaves the divisor and has no gradient") {
               1e-12);
 }
 
+TEST_CASE("a label that is no class is found at any place, in any dtype") {
+  const Tensor p = simplex({70, 3}, 1);
+  const auto check_refused = [&](DType dtype, Scalar label) {
+    for (const int64_t place : {0, 63, 69}) {
+      const Tensor t = with_sample(full({70}, 2, dtype), place, label);
+      CHECK_ERROR("the whole numbers from 0 to 2", categorical_generalized_cross_entropy(t, p));
+    }
+  };
+  for (const DType dtype : {DType::int32, DType::int64, DType::float32, DType::float64}) {
+    for (const int label : {-1, 3, std::numeric_limits<int>::min()}) check_refused(dtype, label);
+  }
+  check_refused(DType::int64, int64_t{1} << 32);
+  for (const double label : {-0.5, 1.5, inf, testing::nan}) check_refused(DType::float32, label);
+}
+
 TEST_CASE("Circle leaves out a sample that has no partner") {
   const Tensor t = tensor<int>({0, 0, 1});
   const Tensor p = tensor<double>({1, 0, 0.6, 0.8, 0, 1}, {3, 2});

@@ -68,6 +68,17 @@ TEST_CASE("a lambda can stop the run after any batch") {
   CHECK_ERROR("is being fitted", fit_line(model, 1, {recompile}));
 }
 
+TEST_CASE("a callback that evaluates the model does not disturb the epoch's metrics") {
+  const Model model = line();
+  const callbacks::LambdaCallback peek(
+      {.on_train_batch_end = [&](int64_t /*batch*/, const Logs& /*logs*/) {
+        CHECK(model.evaluate(zeros({1, 1}), full({1}, 9), {.verbose = 0}).at("loss") == 81);
+        CHECK(model.test_on_batch(zeros({1, 1}), full({1}, 7)).at("loss") == 49);
+      }});
+  CHECK(fit_line(model, 1, {peek}, {.batch_size = 1}) ==
+        fit_line(line(), 1, {}, {.batch_size = 1}));
+}
+
 TEST_CASE("EarlyStopping waits, stops and goes back to the best weights") {
   const Model model = line();
   const callbacks::EarlyStopping stopping(
@@ -193,6 +204,7 @@ TEST_CASE("ModelCheckpoint names its files, and keeps only improvements if asked
   std::ofstream(folder / "file") << "in the way";
   CHECK_ERROR("cannot fill in",
               fit_line(model, 1, {callbacks::ModelCheckpoint(folder / "{val_loss}")}));
+  CHECK_ERROR("must name a file", fit_line(model, 1, {callbacks::ModelCheckpoint(folder / "all")}));
   CHECK_ERROR("cannot make the folder",
               fit_line(model, 1, {callbacks::ModelCheckpoint(folder / "file/model")}));
   CHECK_ERROR(

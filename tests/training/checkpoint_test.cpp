@@ -129,13 +129,43 @@ TEST_CASE("an architecture that is larger than its file is refused before it is 
   CHECK_ERROR("more than the file holds", load_model(folder / "model"));
 }
 
+TEST_CASE("so is a graph that would take far longer to build than to read") {
+  const TemporaryFolder folder;
+  const Tensor x = Input({8});
+  Model(x, unstack(x, 1)[0]).save(folder / "model");
+  tamper(folder / "model", [](io::TensorMap& /*tensors*/, io::Metadata& notes) {
+    notes["architecture"].insert(notes["architecture"].find("null,8") + 6, "000000000");
+  });
+  CHECK_ERROR("more than 1048576 results", load_model(folder / "model"));
+}
+
+TEST_CASE(
+    "a model whose optimizer holds a lambda is saved, and resumes once it is compiled again") {
+  const TemporaryFolder folder;
+  const Points points(8);
+  const auto options = [] {
+    CompileOptions compile = classifying();
+    compile.optimizer =
+        optimizers::Adam({.learning_rate = [](int64_t step) { return 1.0 / (9 + step); }});
+    return compile;
+  };
+  const Model model = classifier(options());
+  model.train_on_batch(points.x, points.y);
+  model.save(folder / "model");
+
+  const Model loaded = load_model(folder / "model");
+  CHECK(!loaded.compiled());
+  loaded.compile(options());
+  loaded.load_checkpoint(folder / "model");
+  CHECK_ALL_SAME(state_of(loaded), state_of(model));
+}
+
 TEST_CASE("a save that fails keeps the old file") {
   const TemporaryFolder folder;
   const Model model = line();
   model.save(folder / "model");
   const std::string saved = read_text(folder / "model");
-  model.compile(
-      {.optimizer = optimizers::SGD({.learning_rate = [](int64_t /*step*/) { return 0.1; }})});
+  model.optimizer().build({Variable(ones({1}))});
   CHECK_ERROR("save: ", model.save(folder / "model"));
   CHECK(read_text(folder / "model") == saved);
 }

@@ -161,6 +161,18 @@ TEST_CASE("what is wrong with a fit is found before any weight changes") {
   CHECK(model.optimizer().iterations() == 0);
 }
 
+TEST_CASE("a dataset with no end needs a number of steps") {
+  const Model model = classifier();
+  const Dataset endless = Points(4).samples().repeat().skip(1).shuffle(3).batch(2).prefetch();
+  CHECK_ERROR("so steps_per_epoch is needed", model.fit(endless, {.epochs = 2}));
+  CHECK_ERROR("so validation_steps is needed",
+              model.fit(endless.take(2), {.validation_data = endless}));
+  CHECK_ERROR("so steps is needed", model.evaluate(endless));
+  CHECK_ERROR("so steps is needed", model.predict(endless));
+  CHECK(model.predict(endless, {.steps = 3}).shape(0) == 6);
+  CHECK_ERROR("verbose is 3", model.predict(endless.take(1), {.verbose = 3}));
+}
+
 TEST_CASE("a producer's exception ends the fit after the steps before it") {
   const Points points(4);
   const Dataset failing = Dataset::from_generator([&, left = 2]() mutable {

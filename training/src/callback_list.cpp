@@ -12,9 +12,7 @@ namespace detail {
 CallbackList::CallbackList(const std::vector<Callback>& callbacks, const Model& trained,
                            RunInfo info)
     : model(trained), run(std::move(info)) {
-  if (run.verbose < 0 || run.verbose > 2)
-    fail<ValueError>("verbose is {}, but must be 0, 1 or 2", run.verbose);
-  if (!run.is_chief) run.verbose = 0;
+  run.verbose = verbosity(run.verbose, run.is_chief);
   for (const Callback& callback : callbacks) {
     if (callback.hooks_->owner_ != nullptr || std::ranges::count(hooks_, callback.hooks_) > 0) {
       fail<ValueError>("callback {} is in use already; each serves one run, once", hooks_.size());

@@ -1,17 +1,13 @@
 #include "feed.hpp"
 
-#include <cmath>
-#include <reel/ops.hpp>
+#include <reel/internal/fail.hpp>
+#include <reel/ops/creation.hpp>
 
-#include "require.hpp"
+#include "data/arguments.hpp"
 
 namespace reel::detail {
 
 namespace {
-
-[[noreturn]] void refuse_empty(std::string_view what) {
-  fail<ValueError>("the {} is empty; it must hold at least one sample", what);
-}
 
 uint64_t shared_seed(Strategy* strategy) {
   const uint64_t seed = random::default_generator().bits();
@@ -20,55 +16,6 @@ uint64_t shared_seed(Strategy* strategy) {
 }
 
 }  // namespace
-
-Dataset batches_of(std::string_view what, const Batch& all, std::optional<int64_t> batch_size,
-                   bool shuffle) {
-  const int64_t count = with_context(what, [&] { return all.size(); });
-  if (count == 0) refuse_empty(what);
-  const Dataset samples = Dataset::from_tensor_slices(all.x, all.y, all.sample_weight);
-  return (shuffle ? samples.shuffle(count) : samples)
-      .batch(batch_size.value_or(default_batch_size));
-}
-
-void refuse_with_dataset(std::string_view option, bool given) {
-  if (given) fail<ValueError>("{} is for tensors; a Dataset decides that itself", option);
-}
-
-Dataset limited(const Dataset& batches, std::string_view option, std::optional<int64_t> steps) {
-  if (!steps) return batches;
-  require_at_least(option, *steps, 1);
-  return batches.take(*steps);
-}
-
-Batch weighted_by_class(const Batch& batch, const ClassWeights& weights) {
-  if (!batch.sample_weight.empty())
-    fail<ValueError>("give class_weight or sample_weight, not both");
-  if (batch.y.size() != 1) fail<ValueError>("class_weight needs one y, but got {}", batch.y.size());
-  for (const auto& [label, weight] : weights) {
-    if (!std::isfinite(weight) || weight < 0) {
-      fail<ValueError>("class_weight of class {} is {}, but must be finite and not negative", label,
-                       weight);
-    }
-  }
-  Tensor labels = batch.y.only();
-  if (labels.rank() > 1 && labels.shape(-1) == 1) {
-    labels = squeeze(labels, -1);
-  } else if (labels.rank() > 1) {
-    if (!is_float(labels.dtype()) && labels.size() > 0 && max(labels).item<double>() > 1) {
-      fail<ValueError>(
-          "class_weight takes y of shape {} to be one-hot, but it holds larger integers; give a "
-          "label for each time step as [batch, steps, 1]",
-          labels.shape());
-    }
-    labels = argmax(labels, -1);
-  }
-  std::vector<double> values = labels.to_vector<double>();
-  for (double& value : values) {
-    const auto found = weights.find(std::llround(value));
-    value = found != weights.end() ? found->second : 1;
-  }
-  return {batch.x, batch.y, tensor(values, labels.shape())};
-}
 
 Feed::Feed(std::string_view name, Dataset batches, const Trainer& trainer, int64_t pass)
     : Feed(name, std::move(batches), trainer, Position{shared_seed(trainer.strategy()), pass}) {}

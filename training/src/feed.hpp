@@ -1,23 +1,10 @@
-// From what a user gives to the batches that a step takes.
 #pragma once
 
-#include <reel/training/run_options.hpp>
+#include <reel/training/dataset.hpp>
 
 #include "trainer.hpp"
 
 namespace reel::detail {
-
-inline constexpr int64_t default_batch_size = 32;
-
-/// The batches of `all`. Throws ValueError, naming `what`, if there are no samples.
-Dataset batches_of(std::string_view what, const Batch& all, std::optional<int64_t> batch_size,
-                   bool shuffle = false);
-/// Throws ValueError if `option`, which only tensors can take, is `given`.
-void refuse_with_dataset(std::string_view option, bool given);
-/// At most `steps` of the batches, if that is given.
-Dataset limited(const Dataset& batches, std::string_view option, std::optional<int64_t> steps);
-/// `batch` with the weight of each sample's class as its sample weight.
-Batch weighted_by_class(const Batch& batch, const ClassWeights& weights);
 
 /// Reads this rank's part of each batch, pass after pass.
 class Feed {

@@ -1,9 +1,10 @@
 #include "fit.hpp"
 
 #include <cmath>
+#include <reel/internal/option_ranges.hpp>
 
+#include "data/arguments.hpp"
 #include "names.hpp"
-#include "require.hpp"
 
 namespace reel {
 
@@ -20,7 +21,7 @@ std::string validation_name(std::string_view name) {
 
 std::optional<Dataset> validation_batches(const ValidationData& data, const FitOptions& options) {
   if (options.validation_batch_size)
-    require_at_least("validation_batch_size", *options.validation_batch_size, 1);
+    losses::require_at_least("validation_batch_size", *options.validation_batch_size, 1);
   std::optional<Dataset> batches = data.dataset;
   if (batches)
     refuse_with_dataset("validation_batch_size", options.validation_batch_size.has_value());
@@ -65,10 +66,14 @@ Fit::Fit(const Model& model, const Dataset& batches, std::optional<Dataset> vali
       feed_(training_data, batches, trainer_, options.initial_epoch),
       validation_(std::move(validation)),
       progress_{.epoch = options.initial_epoch} {
-  require_at_least("epochs", options.epochs, 0);
-  require_at_least("initial_epoch", options.initial_epoch, 0);
-  require_at_least("steps_per_epoch", options.steps_per_epoch.value_or(1), 1);
-  require_at_least("validation_freq", options.validation_freq, 1);
+  losses::require_at_least("epochs", options.epochs, 0);
+  losses::require_at_least("initial_epoch", options.initial_epoch, 0);
+  losses::require_at_least("steps_per_epoch", options.steps_per_epoch.value_or(1), 1);
+  losses::require_at_least("validation_freq", options.validation_freq, 1);
+  if (batches.is_endless() && !options.steps_per_epoch &&
+      options.epochs - options.initial_epoch > 1) {
+    fail<ValueError>("the Dataset repeats without end, so steps_per_epoch is needed");
+  }
   if (state_.fitting) fail("fit: this model is being fitted already");
   state_.fitting = true;
   state_.stop_training = false;

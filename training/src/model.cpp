@@ -1,6 +1,6 @@
 #include <reel/internal/fail.hpp>
 
-#include "feed.hpp"
+#include "data/arguments.hpp"
 #include "model_state.hpp"
 #include "progress_bar.hpp"
 
@@ -24,7 +24,7 @@ namespace {
 
 Logs run_alone(detail::Trainer& trainer, Phase phase, Batch batch,
                const ClassWeights& class_weight) {
-  if (batch.size() == 0) fail<ValueError>("the batch is empty; it must hold at least one sample");
+  if (batch.size() == 0) detail::refuse_empty("batch");
   if (!class_weight.empty()) batch = detail::weighted_by_class(batch, class_weight);
   if (trainer.strategy() != nullptr) batch = trainer.replicas().share_of(batch);
   trainer.run(phase, batch, /*alone=*/true);
@@ -72,6 +72,7 @@ Logs Model::train_on_batch(TensorGroup x, TensorGroup y, const OnBatchOptions& o
 }
 
 Logs Model::test_on_batch(TensorGroup x, TensorGroup y, const OnBatchOptions& options) const {
+  const detail::BesideFit beside_fit(ModelState::of(*this));
   return run_alone(ModelState::trainer_of(*this, "test_on_batch"), Phase::test,
                    {std::move(x), std::move(y), options.sample_weight}, options.class_weight);
 }

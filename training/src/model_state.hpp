@@ -28,4 +28,24 @@ struct ModelState {
   std::mutex building;
 };
 
+/// Lets a callback evaluate the model that is being fitted: at the end of its scope, the running
+/// metrics are the fit's again.
+class BesideFit {
+ public:
+  explicit BesideFit(const ModelState& state) {
+    if (!state.fitting || !state.trainer->is_bound()) return;
+    metrics_ = &state.trainer->metrics();
+    metrics_->save_state(saved_);
+  }
+  ~BesideFit() {
+    if (metrics_ != nullptr) metrics_->restore_state(saved_);
+  }
+  BesideFit(const BesideFit&) = delete;
+  BesideFit& operator=(const BesideFit&) = delete;
+
+ private:
+  const TrackedMetrics* metrics_ = nullptr;
+  std::vector<double> saved_;
+};
+
 }  // namespace reel::detail

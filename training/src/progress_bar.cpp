@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <reel/internal/option_ranges.hpp>
 
 namespace reel::detail {
 
@@ -52,6 +53,11 @@ std::string abbreviated(std::string text) {
 }
 
 }  // namespace
+
+int verbosity(int verbose, bool is_chief) {
+  losses::require_between("verbose", verbose, 0, 2);
+  return is_chief ? verbose : 0;
+}
 
 void print_line(std::string_view line) { write_now(fmt::format("{}\n", line)); }
 

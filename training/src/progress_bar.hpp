@@ -7,6 +7,8 @@
 
 namespace reel::detail {
 
+/// `verbose` on the chief, and 0 on other ranks. Throws ValueError unless it is 0, 1 or 2.
+int verbosity(int verbose, bool is_chief);
 /// Writes a line to standard output at once.
 void print_line(std::string_view line);
 

@@ -1,4 +1,6 @@
 #include <reel/core/generator.hpp>
+#include <reel/internal/generator_state.hpp>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/internal/reader.hpp>
 #include <reel/ops/creation.hpp>
 #include <reel/ops/views.hpp>
@@ -7,7 +9,6 @@
 #include "checkpoint/checkpoint.hpp"
 #include "fit.hpp"
 #include "folders.hpp"
-#include "require.hpp"
 
 namespace reel::callbacks {
 
@@ -46,10 +47,7 @@ void add_ranks(Checkpoint& backup, const detail::Trainer& trainer) {
   for (const auto& [path, variable] : trainer.model().named_state()) {
     add(std::string(Checkpoint::layer_state) + path, variable.constant(), true);
   }
-  const random::Generator generator = random::default_generator();
-  add("generator",
-      tensor({static_cast<int64_t>(generator.seed), static_cast<int64_t>(generator.counter)}),
-      true);
+  add("generator", detail::to_tensor(random::default_generator()), true);
   std::vector<double> metrics;
   trainer.metrics().save_state(metrics);
   add("metrics", tensor(metrics), false);
@@ -109,8 +107,7 @@ void resume(Fit& fit, const std::string& path) {
     backup.stage(Checkpoint::weights, model.named_weights(), changes);
     backup.stage(own + std::string(Checkpoint::layer_state), model.named_state(), changes);
     backup.stage_optimizer(model, changes);
-    const auto words = reshape(backup.tensors().at(own + "generator"), 2).to_vector<int64_t>();
-    generator = {static_cast<uint64_t>(words[0]), static_cast<uint64_t>(words[1])};
+    generator = detail::to_generator(backup.tensors().at(own + "generator"));
     position = from_config<detail::Feed::Position>(saved.at("position"));
 
     // What follows belongs to this run alone, which an error ends.
@@ -128,7 +125,7 @@ class BackupHooks final : public CallbackHooks, detail::Resumer {
  public:
   BackupHooks(const std::string& folder, const BackupAndRestoreOptions& options)
       : path_(std::filesystem::path(folder) / "backup.safetensors"), options_(options) {
-    detail::require_at_least("BackupAndRestore: save_freq", options.save_freq.value_or(1), 1);
+    losses::require_at_least("BackupAndRestore: save_freq", options.save_freq.value_or(1), 1);
   }
 
   void on_train_begin() override {

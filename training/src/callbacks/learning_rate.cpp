@@ -1,9 +1,9 @@
 // The callbacks that change the learning rate.
 #include <cmath>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/training/model.hpp>
 
 #include "callbacks/monitor.hpp"
-#include "require.hpp"
 
 namespace reel::callbacks {
 
@@ -38,8 +38,8 @@ class PlateauHooks : public LearningRateHooks {
     if (!(options.factor >= 0 && options.factor < 1)) {
       fail<ValueError>("ReduceLROnPlateau: factor is {}, but must be in [0, 1)", options.factor);
     }
-    detail::require_at_least("ReduceLROnPlateau: patience", options.patience, 0);
-    detail::require_at_least("ReduceLROnPlateau: cooldown", options.cooldown, 0);
+    losses::require_at_least("ReduceLROnPlateau: patience", options.patience, 0);
+    losses::require_at_least("ReduceLROnPlateau: cooldown", options.cooldown, 0);
   }
 
   void on_train_begin() override {

@@ -2,11 +2,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <reel/internal/option_ranges.hpp>
 
 #include "callbacks/monitor.hpp"
 #include "checkpoint/checkpoint.hpp"
 #include "folders.hpp"
-#include "require.hpp"
 
 namespace reel::callbacks {
 
@@ -19,7 +19,7 @@ class CheckpointHooks : public CallbackHooks {
         options_(options),
         monitor_("ModelCheckpoint", options.monitor, options.mode),
         memory_{.best = options.initial_value_threshold} {
-    detail::require_at_least("ModelCheckpoint: save_freq", options.save_freq.value_or(1), 1);
+    losses::require_at_least("ModelCheckpoint: save_freq", options.save_freq.value_or(1), 1);
   }
 
   // Finds now whatever would make the first save fail.
@@ -41,6 +41,11 @@ class CheckpointHooks : public CallbackHooks {
     if (known.log_names)
       path_for(0, Logs(std::make_shared<std::vector<std::string>>(*known.log_names)));
     if (run().is_chief) detail::make_folders_for(pattern_.substr(0, pattern_.find('{')));
+    std::error_code unknown_kind;
+    if (pattern_.empty() || pattern_.ends_with('/') ||
+        std::filesystem::is_directory(pattern_, unknown_kind)) {
+      fail<ValueError>("ModelCheckpoint: filepath is \"{}\", but must name a file", pattern_);
+    }
   }
 
   void on_train_batch_end(int64_t batch, const Logs& logs) override {

@@ -1,9 +1,9 @@
 // The callbacks that end a run.
 #include <cmath>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/training/model.hpp>
 
 #include "callbacks/monitor.hpp"
-#include "require.hpp"
 
 namespace reel::callbacks {
 
@@ -22,7 +22,7 @@ class EarlyStoppingHooks : public CallbackHooks {
   explicit EarlyStoppingHooks(const EarlyStoppingOptions& options)
       : options_(options),
         monitor_("EarlyStopping", options.monitor, options.mode, options.min_delta) {
-    detail::require_at_least("EarlyStopping: patience", options.patience, 0);
+    losses::require_at_least("EarlyStopping: patience", options.patience, 0);
   }
 
   const Memory& memory() const { return memory_; }

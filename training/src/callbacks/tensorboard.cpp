@@ -1,11 +1,11 @@
 #include <chrono>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/ops.hpp>
 #include <reel/summary/file_writer.hpp>
 #include <reel/training/callbacks.hpp>
 #include <reel/training/model.hpp>
 
 #include "names.hpp"
-#include "require.hpp"
 
 namespace reel::callbacks {
 
@@ -16,8 +16,8 @@ using Clock = std::chrono::steady_clock;
 class TensorBoardHooks : public CallbackHooks {
  public:
   explicit TensorBoardHooks(const TensorBoardOptions& options) : options_(options) {
-    detail::require_at_least("TensorBoard: histogram_freq", options.histogram_freq, 0);
-    detail::require_at_least("TensorBoard: update_freq", options.update_freq.value_or(1), 1);
+    losses::require_at_least("TensorBoard: histogram_freq", options.histogram_freq, 0);
+    losses::require_at_least("TensorBoard: update_freq", options.update_freq.value_or(1), 1);
   }
 
   void on_train_begin() override {

@@ -1,6 +1,7 @@
 #include "checkpoint/checkpoint.hpp"
 
 #include <algorithm>
+#include <reel/internal/keras_file.hpp>
 #include <reel/internal/reader.hpp>
 #include <set>
 #include <unordered_map>
@@ -25,6 +26,10 @@ std::string joined(std::string_view section, std::string_view name) {
 }  // namespace
 
 Checkpoint::Checkpoint(const std::string& path) {
+  io::reading(path, [&] {
+    if (is_keras_file(path))
+      fail("it is no checkpoint of reel's; keras::load and keras::load_weights open Keras's files");
+  });
   tensors_ = io::load_safetensors(path, &notes_);
   io::reading(path, [&] {
     if (notes_["format"] != "reel")

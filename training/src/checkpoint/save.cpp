@@ -37,9 +37,10 @@ Checkpoint detail::whole_checkpoint(const Model& model) {
   checkpoint.add_note("architecture", model.config());
   if (!model.compiled()) return checkpoint;
   checkpoint.add_optimizer(model);
-  // Without the user's own steps, the other settings would train the model in another way.
-  const CompileOptions& options = ModelState::of(model).trainer->options();
-  if (!options.train_step && !options.test_step) checkpoint.add_note("compile", to_config(options));
+  // A file holds no code, and without it the other settings would train the model in another way.
+  const CompileOptions& options = model.compile_options();
+  if (!options.train_step && !options.test_step && options.optimizer.has_config())
+    checkpoint.add_note("compile", to_config(options));
   return checkpoint;
 }
 

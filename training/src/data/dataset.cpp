@@ -1,22 +1,22 @@
 #include <algorithm>
 #include <atomic>
 #include <limits>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/training/dataset.hpp>
 
 #include "data/gather.hpp"
 #include "data/pipeline.hpp"
 #include "data/prefetch.hpp"
-#include "require.hpp"
 
 namespace reel {
 
 using detail::drawing_from;
 using detail::IndexSampler;
 using detail::Pipeline;
-using detail::require_at_least;
 using detail::stage_generator;
 using detail::Table;
 using detail::upstream;
+using losses::require_at_least;
 
 namespace {
 
@@ -32,16 +32,21 @@ int64_t divide_rounding_up(int64_t count, int64_t by) {
 
 Pipeline pipeline_of(const Table& table, bool sharded = false) {
   return {[table](const Pass& pass) { return table.read_samples(pass); }, table.size, sharded,
-          table};
+          /*endless=*/false, table};
+}
+
+/// A pipeline that `open` makes from `source`, and so is as sharded and as endless as that.
+Pipeline derived(const Dataset& source, std::optional<int64_t> size,
+                 std::function<Reader(const Pass&)> open) {
+  return {std::move(open), size, source.is_sharded(), source.is_endless()};
 }
 
 /// The pipeline whose passes are `wrap(reader of source, this stage's generator)`.
 template <class Wrap>
 Pipeline stage(const Dataset& source, std::optional<int64_t> size, Wrap wrap) {
-  return {[source, wrap](const Pass& pass) -> Reader {
-            return wrap(source.read(upstream(pass)), stage_generator(pass));
-          },
-          size, source.is_sharded()};
+  return derived(source, size, [source, wrap](const Pass& pass) -> Reader {
+    return wrap(source.read(upstream(pass)), stage_generator(pass));
+  });
 }
 
 /// Gives each pass the sampler that `options` asks for.
@@ -147,10 +152,10 @@ Dataset Dataset::shuffle(int64_t buffer_size, const ShuffleOptions& options) con
     };
     return Dataset(pipeline_of(permuted, is_sharded()));
   }
-  return Dataset({[source = *this, buffer_size, sampler_for](const Pass& pass) {
-                    return shuffled(source.read(upstream(pass)), buffer_size, sampler_for(pass));
-                  },
-                  size(), is_sharded()});
+  return Dataset(
+      derived(*this, size(), [source = *this, buffer_size, sampler_for](const Pass& pass) {
+        return shuffled(source.read(upstream(pass)), buffer_size, sampler_for(pass));
+      }));
 }
 
 Dataset Dataset::batch(int64_t batch_size, const BatchOptions& options) const {
@@ -161,10 +166,9 @@ Dataset Dataset::batch(int64_t batch_size, const BatchOptions& options) const {
 
   if (const auto& table = state_->pipeline.table) {
     const int64_t count = table->size - table->size % smallest;
-    return Dataset({[source = *table, batch_size, count](const Pass& pass) {
-                      return source.read_batches(pass, batch_size, count);
-                    },
-                    batches, is_sharded()});
+    return Dataset(derived(*this, batches, [source = *table, batch_size, count](const Pass& pass) {
+      return source.read_batches(pass, batch_size, count);
+    }));
   }
   return Dataset(stage(*this, batches, [=](Reader next, random::Generator /*unused*/) {
     return [next = std::move(next), batch_size, smallest]() -> MaybeBatch {
@@ -182,10 +186,9 @@ Dataset Dataset::batch(int64_t batch_size, const BatchOptions& options) const {
 
 Dataset Dataset::prefetch(int64_t buffer_size) const {
   require_at_least("prefetch: buffer_size", buffer_size, 1);
-  return Dataset({[source = *this, buffer_size](const Pass& pass) {
-                    return detail::prefetched(source.read(pass), buffer_size);
-                  },
-                  size(), is_sharded()});
+  return Dataset(derived(*this, size(), [source = *this, buffer_size](const Pass& pass) {
+    return detail::prefetched(source.read(pass), buffer_size);
+  }));
 }
 
 Pipeline Dataset::select(int64_t first, int64_t stride, int64_t limit) const {
@@ -230,7 +233,9 @@ Dataset Dataset::shard(int64_t num_shards, int64_t index) const {
 
 Dataset Dataset::take(int64_t count) const {
   require_at_least("take: count", count, 0);
-  return Dataset(select(0, 1, count));
+  Pipeline part = select(0, 1, count);
+  part.endless = false;
+  return Dataset(std::move(part));
 }
 
 Dataset Dataset::skip(int64_t count) const {
@@ -253,10 +258,13 @@ Dataset Dataset::repeat(std::optional<int64_t> count) const {
       return next();  // an empty source ends here, and does not spin
     };
   };
-  return Dataset({open, total, is_sharded()});
+  Pipeline repeated = derived(*this, total, open);
+  repeated.endless |= !count;
+  return Dataset(std::move(repeated));
 }
 
 std::optional<int64_t> Dataset::size() const { return state_->pipeline.size; }
+bool Dataset::is_endless() const { return state_->pipeline.endless; }
 bool Dataset::is_sharded() const { return state_->pipeline.sharded; }
 Reader Dataset::read(const Pass& pass) const { return state_->pipeline.open(pass); }
 

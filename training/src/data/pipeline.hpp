@@ -31,6 +31,7 @@ struct Pipeline {
   std::function<Reader(const Pass&)> open;
   std::optional<int64_t> size{};
   bool sharded = false;
+  bool endless = false;
   /// Set while the elements are still a table's samples.
   std::optional<Table> table{};
 };

@@ -26,7 +26,7 @@ inline void require_positive(std::string_view option, double value) {
   if (value <= 0) fail<ValueError>("{} is {}, but must be above 0", option, value);
 }
 
-inline void require_non_negative(std::string_view option, double value) {
+inline void require_not_negative(std::string_view option, double value) {
   require_finite(option, value);
   if (value < 0) fail<ValueError>("{} is {}, but must not be negative", option, value);
 }

@@ -115,7 +115,10 @@ class Optimizer {
   /// Restores what `state` gave, converting dtypes. Build first, or the count will be refused.
   void set_state(const Tensors& state) const;
 
-  /// {"class_name", "config"}, with the current learning rate. Throws ValueError for a lambda.
+  /// False if its rule or its learning rate is a lambda.
+  bool has_config() const;
+  /// {"class_name", "config"}, with the current learning rate. Throws ValueError unless
+  /// `has_config`.
   Config config() const;
   /// A new optimizer, not yet built, from what `config` gave or from a name.
   static Optimizer from_config(const Config& config);

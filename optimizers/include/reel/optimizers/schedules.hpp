@@ -21,7 +21,9 @@ class LearningRate {
   bool is_constant() const { return !schedule_; }
   double operator()(int64_t step) const { return schedule_ ? schedule_(step) : rate_; }
 
-  /// A number, or {"class_name", "config"}. Throws ValueError for a lambda.
+  /// False for a lambda.
+  bool has_config() const { return is_constant() || !config_.is_null(); }
+  /// A number, or {"class_name", "config"}. Throws ValueError unless `has_config`.
   Config config() const;
   static LearningRate from_config(const Config& config);
   /// Teaches `from_config` a class of your own. `make` gets its "config".

@@ -70,6 +70,8 @@ class Dataset {
 
   /// The number of elements, if it is finite and known without reading them.
   std::optional<int64_t> size() const;
+  /// Whether it is known to have no end, as after `repeat()`.
+  bool is_endless() const;
   bool is_sharded() const;
   /// Starts a pass. The same `pass` gives the same elements.
   Reader read(const Pass& pass) const;

@@ -62,7 +62,8 @@ class Model : public Layer {
   Logs test_on_batch(TensorGroup x, TensorGroup y, const OnBatchOptions& options = {}) const;
 
   /// Writes the architecture, the weights, the compile settings and the optimizer's state as one
-  /// safetensors file, for `load_model`. Like all saves it is atomic and durable.
+  /// safetensors file, whatever its name, for `load_model`. Like all saves it is atomic and
+  /// durable.
   void save(const std::string& path) const;
   void save_weights(const std::string& path) const;
   /// Takes the weights from either kind of file. Throws FileError, and changes nothing, unless
