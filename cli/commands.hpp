@@ -15,8 +15,8 @@ struct Arguments {
   // These replace the model's own compile settings.
   std::string optimizer;
   std::optional<double> learning_rate;
-  std::vector<std::string> loss;
-  std::vector<std::string> metrics;
+  Names loss;
+  Names metrics;
 
   int64_t epochs = 1;
   double validation_split = 0;
@@ -26,8 +26,8 @@ struct Arguments {
 };
 
 void summarize(const Arguments& arguments);
-void fit(Arguments arguments);
-void evaluate(Arguments arguments);
-void predict(Arguments arguments);
+void fit(const Arguments& arguments);
+void evaluate(const Arguments& arguments);
+void predict(const Arguments& arguments);
 
 }  // namespace reel::cli

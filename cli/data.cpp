@@ -4,23 +4,15 @@
 
 #include <algorithm>
 #include <reel/internal/reader.hpp>
+#include <reel/internal/targets.hpp>
 #include <reel/io.hpp>
+#include <reel/ops.hpp>
+
+#include "paths.hpp"
 
 namespace reel::cli {
 
 namespace {
-
-using Names = std::vector<std::string>;
-
-Names names_of(const std::vector<End>& ends) {
-  Names names;
-  for (const End& end : ends) names.push_back(end.name);
-  return names;
-}
-
-bool has(const Names& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 void require_one_each(const Names& given, const std::vector<End>& ends, std::string_view flag) {
   if (given.size() != ends.size()) {
@@ -76,164 +68,137 @@ std::vector<Names> share_out(const Names& columns, const std::vector<End>& ends,
   return shares;
 }
 
-Tensor read_samples(const io::Table& table, const Names& columns, const End& end, DType dtype,
-                    const DataOptions& options) {
-  const Tensor values = table.matrix(columns, {.dtype = dtype, .missing = options.missing});
+Tensor read_samples(const io::Table& table, const Names& columns, const End& end,
+                    const io::NumberOptions& options) {
+  const Tensor values = table.matrix(columns, options);
+  if (const Tensor infinite = isinf(values); any(infinite).item<bool>()) {
+    const auto place = argmax(infinite).item<int64_t>();
+    fail<ValueError>("row {}, column {}: the value is infinite in {}", place / columns.size() + 1,
+                     io::excerpt(columns[place % columns.size()]), options.dtype);
+  }
   return reshape(values, end.spec.shape.with(0, table.rows()));
 }
 
-/// One column that says which class each row is, as numbers from 0 or as text.
-Tensor read_class_ids(const io::Table& table, const std::string& column, const End& output,
-                      DataOptions& options) {
-  if (options.classes.empty() && table.is_numeric(column)) {
-    return table.numbers(column, {.dtype = DType::int32});
+/// One column that says which class each row is, as numbers from 0 or as text. If `classes` is
+/// empty, it becomes the texts.
+Tensor read_classes(const io::Table& table, const std::string& column, const End& output,
+                    Names& classes) {
+  Tensor ids;
+  if (classes.empty() && table.is_numeric(column)) {
+    ids = table.numbers(column, {.dtype = DType::int32});
+  } else {
+    io::Labels labels = table.labels(column, classes);
+    const int64_t expected = std::max<int64_t>(output.width(), 2);
+    if (std::ssize(labels.classes) != expected) {
+      fail<ValueError>(
+          "the model tells {} classes apart, but got {}: {}; list them all with --classes",
+          expected, labels.classes.size(), io::excerpts(labels.classes));
+    }
+    ids = labels.ids;
+    classes = std::move(labels.classes);
   }
-  io::Labels labels = table.labels(column, options.classes);
-  const int64_t expected = std::max<int64_t>(output.width(), 2);
-  if (std::ssize(labels.classes) != expected) {
-    fail<ValueError>(
-        "the model tells {} classes apart, but got {}: {}; list them all with --classes", expected,
-        labels.classes.size(), io::excerpts(labels.classes));
-  }
-  options.classes = std::move(labels.classes);
-  return labels.ids;
+  if (output.is_sparse || output.width() == 1) return ids;
+  // `one_hot` would take -1 for no class at all.
+  return one_hot(losses::class_ids(ids, output.width(), io::excerpt(column)), output.width());
 }
 
+/// `classes` is for a model with one output.
 Tensors read_targets(const io::Table& table, const Names& columns, const Signature& model,
-                     DataOptions& options) {
+                     Names& classes) {
   const bool one_each = columns.size() == model.outputs.size();
   const auto shares = share_out(columns, model.outputs, "y",
                                 [&](const End& end) { return one_each ? 1 : end.width(); });
   Tensors targets;
   for (size_t i = 0; i < shares.size(); ++i) {
     const End& output = model.outputs[i];
-    const bool is_text = shares[i].size() == 1 && !table.is_numeric(shares[i][0]);
-    const bool is_class = is_text || (shares.size() == 1 && !options.classes.empty()) ||
-                          (one_each && output.width() > 1);
-    if (is_class && shares[i].size() == 1) {
-      DataOptions of_this_output;
-      const Tensor ids = read_class_ids(table, shares[i][0], output,
-                                        shares.size() == 1 ? options : of_this_output);
-      targets.push_back(output.is_sparse || output.width() == 1 ? ids
-                                                                : one_hot(ids, output.width()));
+    Names unlisted;
+    Names& own_classes = shares.size() == 1 ? classes : unlisted;
+    const bool holds_classes =
+        shares[i].size() == 1 &&
+        (!own_classes.empty() || output.width() > 1 || !table.is_numeric(shares[i][0]));
+    if (holds_classes) {
+      targets.push_back(read_classes(table, shares[i][0], output, own_classes));
     } else {
       const End end = output.is_sparse ? End{output.name, {output.spec.shape.without(-1)}} : output;
-      targets.push_back(read_samples(table, shares[i], end, float_dtype(output.spec.dtype), {}));
+      targets.push_back(
+          read_samples(table, shares[i], end, {.dtype = float_dtype(output.spec.dtype)}));
     }
   }
   return targets;
 }
 
-Batch from_table(const io::Table& table, const Signature& model, Targets targets,
-                 DataOptions& options) {
-  if (table.rows() == 0) fail<ValueError>("there are no rows below the header");
-  const auto all_there = [&](const Names& names) {
-    return std::all_of(names.begin(), names.end(), [&](const std::string& name) {
-      return std::any_of(
-          table.columns().begin(), table.columns().end(),
-          [&](const std::string& column) { return strcasecmp(column.c_str(), name.c_str()) == 0; });
+/// How many of `names` are among `columns`, in any letter case.
+size_t count_among(const Names& columns, const Names& names) {
+  return std::count_if(names.begin(), names.end(), [&](const std::string& name) {
+    return std::any_of(columns.begin(), columns.end(), [&](const std::string& column) {
+      return strcasecmp(column.c_str(), name.c_str()) == 0;
     });
-  };
-  Names y = options.y;
-  if (y.empty() && all_there(names_of(model.outputs))) y = names_of(model.outputs);
-  if (y.empty() && targets == Targets::wanted) {
+  });
+}
+
+/// Those that the options name; or else those read before, if the table has any of them; or else
+/// those named as `ends` are, if it has them all.
+Names choose_columns(const io::Table& table, const Names& given, const Names& before,
+                     const std::vector<End>& ends) {
+  if (!given.empty()) return given;
+  if (count_among(table.columns(), before) > 0) return before;
+  return count_among(table.columns(), names_of(ends)) == ends.size() ? names_of(ends) : Names();
+}
+
+Columns choose_columns(const io::Table& table, const Signature& model, Targets targets,
+                       const DataOptions& options, const Columns& before) {
+  Columns chosen{choose_columns(table, options.x, before.x, model.inputs),
+                 choose_columns(table, options.y, before.y, model.outputs),
+                 options.classes.empty() ? before.classes : options.classes};
+  if (chosen.y.empty() && targets == Targets::wanted) {
     fail<ValueError>("say with --y which column to learn; there are {}",
                      io::excerpts(table.columns()));
   }
-  if (options.x.empty() && all_there(names_of(model.inputs))) options.x = names_of(model.inputs);
-  if (options.x.empty()) {
-    Names others = options.ignore;
-    if (targets == Targets::wanted || all_there(y)) others.insert(others.end(), y.begin(), y.end());
-    if (!options.sample_weight.empty()) others.push_back(options.sample_weight);
-    options.x = table.columns_except(others);
-  }
+  Names others = options.ignore;
+  if (targets == Targets::wanted || count_among(table.columns(), chosen.y) == chosen.y.size())
+    others.insert(others.end(), chosen.y.begin(), chosen.y.end());
+  if (!options.sample_weight.empty()) others.push_back(options.sample_weight);
+  // A column that is now the target, say, is no longer an input.
+  const bool has_new_use = options.x.empty() && count_among(others, chosen.x) > 0;
+  if (chosen.x.empty() || has_new_use) chosen.x = table.columns_except(others);
+  return chosen;
+}
 
+Batch from_table(const io::Table& table, const Signature& model, Targets targets,
+                 const DataOptions& options, Columns& columns) {
+  if (table.rows() == 0) fail<ValueError>("there are no rows below the header");
+  columns = choose_columns(table, model, targets, options, columns);
   const auto shares =
-      share_out(options.x, model.inputs, "x", [](const End& end) { return end.width(); });
+      share_out(columns.x, model.inputs, "x", [](const End& end) { return end.width(); });
   Tensors x;
   for (size_t i = 0; i < shares.size(); ++i) {
-    x.push_back(
-        read_samples(table, shares[i], model.inputs[i], model.inputs[i].spec.dtype, options));
+    const End& input = model.inputs[i];
+    x.push_back(read_samples(table, shares[i], input,
+                             {.dtype = input.spec.dtype, .missing = options.missing}));
   }
-  if (targets == Targets::unwanted) return {x};
-  return {x, read_targets(table, y, model, options),
-          options.sample_weight.empty() ? Tensor() : table.numbers(options.sample_weight)};
-}
-
-bool is_sparse(const Model& model, size_t output, const std::string& name) {
-  if (!model.compiled()) return false;
-  const ByOutput<Loss>& losses = model.compile_options().loss;
-  if (!losses.names.empty())
-    output = std::find(losses.names.begin(), losses.names.end(), name) - losses.names.begin();
-  const Loss loss = output < losses.each.size() ? losses.each[output] : losses.all.value_or(Loss());
-  return loss.defined() && loss.config().at("class_name") == "SparseCategoricalCrossentropy";
-}
-
-std::vector<std::string> likeliest_classes(const Tensor& scores, const Names& classes) {
-  const int64_t width = scores.shape(1);
-  if (std::ssize(classes) != std::max<int64_t>(width, 2)) {
-    fail<ValueError>("--classes has {} names, but the model has {} outputs", classes.size(), width);
+  Batch batch{x};
+  if (targets == Targets::wanted) {
+    batch.y = read_targets(table, columns.y, model, columns.classes);
+    if (!options.sample_weight.empty()) batch.sample_weight = table.numbers(options.sample_weight);
   }
-  if (width == 1 && any((scores < 0) | (scores > 1)).item<bool>()) {
-    fail<ValueError>("--classes needs a lone output to be a probability, but it leaves [0, 1]");
-  }
-  Names names;
-  for (const int id : (width == 1 ? scores > 0.5 : argmax(scores, 1)).to_vector<int32_t>()) {
-    names.push_back(classes[id]);
-  }
-  return names;
+  // With no header, a column's name is only its place, which another file need not keep.
+  if (options.csv.header_line == 0) columns = {.classes = columns.classes};
+  return batch;
 }
 
 }  // namespace
 
-int64_t End::width() const {
-  const Shape sample = spec.shape.without(0);
-  return sample.is_known() ? sample.product() : unknown;
-}
-
-Signature::Signature(const Model& model) {
-  const Graph graph = graph_of(model);
-  for (const Graph::Port port : graph.inputs) {
-    inputs.push_back({graph.nodes[port.node].name, graph[port].spec()});
-  }
-  for (const Graph::Port port : graph.outputs) {
-    std::string name = graph.nodes[port.node].name;
-    const bool sparse = is_sparse(model, outputs.size(), name);
-    if (has(names_of(outputs), name)) name += fmt::format("_{}", outputs.size());
-    if (graph[port].rank() == 0) fail<ShapeError>("the output \"{}\" has no batch axis", name);
-    outputs.push_back({name, graph[port].spec(), sparse});
-  }
-}
-
 Batch read_data(const std::string& path, const Signature& model, Targets targets,
-                DataOptions& options) {
+                const DataOptions& options, Columns& columns) {
   return with_context(path, [&] {
-    if (path.ends_with(".npz")) return from_arrays(io::load_npz(path), model, targets, options);
-    if (path.ends_with(".npy"))
+    if (has_extension(path, ".npz"))
+      return from_arrays(io::load_npz(path), model, targets, options);
+    if (has_extension(path, ".npy"))
       return from_arrays({{"x", io::load_npy(path)}}, model, targets, options);
-    if (path.ends_with(".safetensors")) {
+    if (has_extension(path, ".safetensors"))
       return from_arrays(io::load_safetensors(path), model, targets, options);
-    }
-    return from_table(io::load_csv(path, options.csv), model, targets, options);
+    return from_table(io::load_csv(path, options.csv), model, targets, options, columns);
   });
-}
-
-void write_predictions(const std::string& path, const Signature& model, const TensorGroup& outputs,
-                       const Names& classes) {
-  io::TensorMap arrays;
-  for (size_t i = 0; i < outputs.size(); ++i) arrays[model.outputs[i].name] = outputs.all()[i];
-  if (path.ends_with(".npz")) return io::save_npz(path, arrays);
-  if (path.ends_with(".npy")) return io::save_npy(path, outputs.only());
-  if (path.ends_with(".safetensors")) return io::save_safetensors(path, arrays);
-
-  std::vector<io::CsvColumn> columns;
-  for (const End& output : model.outputs) {
-    const Tensor& values = arrays.at(output.name);
-    columns.emplace_back(output.name, reshape(values, {values.shape(0), -1}));
-  }
-  if (!classes.empty())
-    columns.emplace_back("class", likeliest_classes(columns[0].numbers, classes));
-  io::save_csv(path, columns);
 }
 
 }  // namespace reel::cli

@@ -2,49 +2,38 @@
 #pragma once
 
 #include <reel/io/csv.hpp>
-#include <reel/training/model.hpp>
+
+#include "signature.hpp"
 
 namespace reel::cli {
 
 struct DataOptions {
-  /// Arrays or columns. Reading a table fills `x` in, so that the next is read by the same names.
-  std::vector<std::string> x;
-  std::vector<std::string> y;
+  /// Arrays or columns.
+  Names x;
+  Names y;
   /// Columns that are neither.
-  std::vector<std::string> ignore;
+  Names ignore;
   std::string sample_weight;
-  /// The classes of a column of text, in order. Reading fills them in if they are not given.
-  std::vector<std::string> classes;
+  /// The classes of a column, in order.
+  Names classes;
   std::optional<double> missing;
   io::CsvOptions csv;
 };
 
-/// An input or output of a model.
-struct End {
-  std::string name;
-  Spec spec;
-  /// For an output, whether its loss takes class numbers, as opposed to a value for each class.
-  bool is_sparse = false;
-
-  /// The number of elements in one sample, or `unknown`.
-  int64_t width() const;
-};
-
-struct Signature {
-  explicit Signature(const Model& model);
-
-  std::vector<End> inputs;
-  std::vector<End> outputs;
+/// How a table was read for a model, so that the next one is read alike, whatever the order of its
+/// columns and whichever classes it holds. Empty if there has been none.
+struct Columns {
+  Names x{};
+  Names y{};
+  Names classes{};
+  REEL_OPTIONS(x, y, classes)
 };
 
 enum class Targets { wanted, unwanted };
 
-/// From a .npz, .npy or .safetensors file, or else from CSV.
+/// From a .npz, .npy or .safetensors file, or else from CSV. For CSV, `columns` stands in for what
+/// `options` leaves out, and then becomes how this file was read.
 Batch read_data(const std::string& path, const Signature& model, Targets targets,
-                DataOptions& options);
-
-/// By the same rule. With `classes`, a CSV file also gets the likeliest one for each row.
-void write_predictions(const std::string& path, const Signature& model, const TensorGroup& outputs,
-                       const std::vector<std::string>& classes);
+                const DataOptions& options, Columns& columns);
 
 }  // namespace reel::cli

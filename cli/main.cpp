@@ -7,8 +7,7 @@ using namespace reel::cli;
 
 namespace {
 
-void add_list(CLI::App& command, const std::string& flag, std::vector<std::string>& list,
-              const std::string& help) {
+void add_list(CLI::App& command, const std::string& flag, Names& list, const std::string& help) {
   command.add_option(flag, list, help)->delimiter(',')->allow_extra_args(false);
 }
 
@@ -28,6 +27,7 @@ void add_data(CLI::App& command, Arguments& arguments) {
   add_list(command, "--ignore", reading.ignore, "Columns that are neither");
   add_list(command, "--classes", reading.classes, "The names of the classes, in order");
   command.add_option("--missing", reading.missing, "The value for an input's empty cells");
+  command.add_option("--delimiter", reading.csv.delimiter, "The CSV file's delimiter, if unclear");
   command.add_option("--decimal", reading.csv.decimal, "The CSV file's decimal mark, if unclear");
   command.add_option("--header-line", reading.csv.header_line,
                      "The line that names the columns, if unclear; 0 for none");

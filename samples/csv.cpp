@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <reel/reel.hpp>
 
 using namespace reel;
@@ -16,6 +17,16 @@ struct Feature {
   Names categories;
 };
 
+/// A label that only one row has is often another one, misspelled.
+void warn_of_lone_labels(const std::string& column, const io::Labels& labels) {
+  const Tensor rows = segment_sum(ones_like(labels.ids), labels.ids, std::ssize(labels.classes));
+  for (int id = 0; id < std::ssize(labels.classes); ++id) {
+    if (rows(id).item<int>() > 1) continue;
+    fmt::print(stderr, "warning: only one row has \"{}\" as its \"{}\"\n", labels.classes[id],
+               column);
+  }
+}
+
 std::vector<Feature> find_features(const io::Table& table, const Names& columns) {
   constexpr size_t most_categories = 100;
   std::vector<Feature> features;
@@ -26,7 +37,9 @@ std::vector<Feature> find_features(const io::Table& table, const Names& columns)
       throw ValueError(
           fmt::format("\"{}\" has {} different texts; leave it out with --ignore", name, count));
     }
-    if (count > 0) fmt::print("\"{}\" is text, with {} categories\n", name, count);
+    if (count == 0) continue;
+    fmt::print("\"{}\" is text, with {} categories\n", name, count);
+    warn_of_lone_labels(name, table.labels(name));
   }
   if (features.empty()) throw ValueError("there is no column left to learn from");
   return features;
@@ -111,16 +124,24 @@ int main(int argc, char** argv) try {
   CLI::App app("Trains a classifier or a regressor on a CSV file, and writes its predictions.");
   app.add_option("FILE", path, "A table whose header names its columns")->required();
   app.add_option("--target", target, "The column to predict; by default the last");
-  app.add_option("--ignore", ignored, "Columns to leave out, such as ids")->delimiter(',');
+  app.add_option("--ignore", ignored, "Columns to leave out, such as ids")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   app.add_flag("--classify", as_classes, "Take a target of numbers as classes");
   app.add_option("--missing", missing, "The value for a number that is missing");
   app.add_option("--decimal", dialect.decimal, "The decimal mark, if unclear");
   app.add_option("--header-line", dialect.header_line, "The header's line, if unclear; 0 for none");
   app.add_option("--predict", new_rows, "A table of rows to predict; by default FILE");
   app.add_option("--output", output, "Where to write the predictions")->capture_default_str();
-  app.add_option("--epochs", epochs, "The most passes over the data")->capture_default_str();
+  app.add_option("--epochs", epochs, "The most passes over the data")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 
+  for (const std::string& input : {path, new_rows}) {
+    if (std::error_code absent; std::filesystem::equivalent(input, output, absent))
+      throw ValueError(output + " is an input; give another --output");
+  }
   const io::Table table = io::load_csv(path, dialect);
   if (table.rows() < 5) throw ValueError(path + ": there must be at least 5 rows to learn from");
   if (target.empty()) target = table.columns().back();
@@ -137,6 +158,7 @@ int main(int argc, char** argv) try {
   const Tensor order = random::shuffle(arange(table.rows()));
   if (as_classes || !table.is_numeric(target)) {
     io::Labels labels = table.labels(target);
+    warn_of_lone_labels(target, labels);
     labels.ids = take(labels.ids, order, 0);
     io::save_csv(output, classify(take(x, order, 0), labels, wanted, epochs));
   } else {
@@ -144,7 +166,7 @@ int main(int argc, char** argv) try {
     io::save_csv(output, regress(take(x, order, 0), y, wanted, epochs));
   }
   fmt::print("wrote {} predictions to {}\n", wanted.shape(0), output);
-} catch (const Error& error) {
-  fmt::print(stderr, "{}\n", error.what());
+} catch (const std::exception& error) {
+  fmt::print(stderr, "error: {}\n", error.what());
   return 1;
 }

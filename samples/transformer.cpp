@@ -83,7 +83,7 @@ int main(int argc, char** argv) try {
 
   CLI::App app("Trains a character-level transformer on a text file, and then writes text.");
   app.option_defaults()->always_capture_default();
-  app.add_option("file", file, "The text to learn from")->required()->check(CLI::ExistingFile);
+  app.add_option("FILE", file, "The text to learn from")->required()->check(CLI::ExistingFile);
   app.add_option("--epochs", epochs, "Rounds of training")->check(CLI::PositiveNumber);
   app.add_option("--steps", steps, "Batches in each round")->check(CLI::PositiveNumber);
   app.add_option("--context", context, "Characters that it sees at once")

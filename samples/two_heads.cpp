@@ -76,7 +76,7 @@ void print(const Metrics& all) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   int epochs = 5;
   int steps = 200;
   int batch_size = 64;
@@ -125,4 +125,7 @@ int main(int argc, char** argv) {
     print(scores.metrics());
     fmt::print("\n");
   }
+} catch (const std::exception& error) {
+  fmt::print(stderr, "error: {}\n", error.what());
+  return 1;
 }

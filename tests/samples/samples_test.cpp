@@ -90,7 +90,7 @@ void write_pictures(const TemporaryFolder& folder) {
 
 TEST_CASE("every sample explains itself") {
   const TemporaryFolder folder;
-  for (const char* name : {"train", "convnet", "transformer", "forecast", "pinn"}) {
+  for (const char* name : {"train", "convnet", "transformer", "forecast", "pinn", "two_heads"}) {
     const Result help = run(folder, {name, "--help"});
     CHECK(help.status == 0);
     CHECK_CONTAINS(help.output, "--seed");
@@ -173,4 +173,10 @@ TEST_CASE("pinn comes close to the exact solution, and fails when it does not") 
   const TemporaryFolder folder;
   CHECK(run(folder, {"pinn", "--steps", "1500", "--tolerance", "0.05"}).status == 0);
   CHECK(run(folder, {"pinn", "--steps", "1"}).status == 1);
+}
+
+TEST_CASE("two_heads learns both of its tasks") {
+  const Result result = run(TemporaryFolder(), {"two_heads", "--epochs", "1"});
+  CHECK(result.number_after("  unseen:  figure_accuracy ") > 0.9);
+  CHECK(std::stod(result.last_line().substr(result.last_line().rfind(' '))) > 0.2);
 }
