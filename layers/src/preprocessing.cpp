@@ -38,6 +38,9 @@ class NormalizationLayer final : public Builtin {
     if (options.mean.has_value() != options.variance.has_value()) {
       fail<ValueError>("Normalization: takes both mean and variance, or neither");
     }
+    if (options.variance)
+      require_not_negative("Normalization", "variance",
+                           min(options.variance->values()).item<double>());
   }
 
   void build(const Shape& input) override {

@@ -16,10 +16,14 @@ Layer reshape_layer(const Shape& target, const LayerOptions& options) {
   return function_layer({"Reshape", options, {{"target_shape", encoded(target)}}}, {.min_rank = 1},
                         [=](const Tensor& x, CallContext&) {
                           // Found from one sample, since an empty batch would leave it open.
+                          const int64_t elements = x.shape().product(1, x.rank());
                           Shape sample = target;
-                          if (open == 1 && target.product() != 0) {
+                          if (open == 1 && target.product() != 0)
                             *std::find(sample.begin(), sample.end(), -1) =
-                                x.shape().product(1, x.rank()) / -target.product();
+                                elements / -target.product();
+                          if (checked_size(sample) != elements) {
+                            fail<ShapeError>("cannot arrange the {} elements of a sample as {}",
+                                             elements, encoded(target).dump());
                           }
                           return reshape(x, sample.inserted(0, x.shape(0)));
                         });

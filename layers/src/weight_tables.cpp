@@ -37,7 +37,16 @@ double number(const Config& options, std::string_view name, double value) {
   return value;
 }
 
+/// A model that is loaded runs no initializer, so one that had no name need not stand in its way.
+Initializer lost_function(const Config& /*options*/) {
+  return [](const Shape& /*shape*/, DType /*dtype*/) -> Tensor {
+    fail<ValueError>(
+        "its initializer was a lambda, which must be named and registered to be run again");
+  };
+}
+
 constexpr ClassRow<Initializer> initializer_rows[] = {
+    {"<lambda>", lost_function},
     {"Constant", [](const Config& c) { return initializers::Constant(number(c, "value", 0)); }},
     {"GlorotNormal", construct<initializers::GlorotNormal>},
     {"GlorotUniform", construct<initializers::GlorotUniform>},

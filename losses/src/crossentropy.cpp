@@ -21,6 +21,12 @@ Tensor binary_loss(const Formula& formula, const Tensor& y_true, const Tensor& y
 
 Pair smoothed_pair(const Tensor& y_true, const Tensor& y_pred, double label_smoothing, int axis) {
   require_fraction("label_smoothing", label_smoothing);
+  require_defined(y_true, y_pred);
+  if (y_true.rank() < y_pred.rank() && y_pred.shape(axis) > 1 &&
+      y_true.shape() == y_pred.shape().without(axis)) {
+    fail<ShapeError>("y_true is {} and y_pred is {}; class numbers need one_hot, or a sparse loss",
+                     y_true.shape(), y_pred.shape());
+  }
   Pair pair = paired(y_true, y_pred);
   const auto classes = static_cast<double>(pair.y_pred.shape(axis));
   if (label_smoothing > 0)

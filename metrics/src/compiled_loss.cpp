@@ -1,3 +1,4 @@
+#include <cstdio>
 #include <reel/internal/option_ranges.hpp>
 #include <reel/internal/weighting.hpp>
 #include <reel/metrics/compiled_loss.hpp>
@@ -6,6 +7,7 @@
 #include <reel/ops/creation.hpp>
 
 #include "compiled.hpp"
+#include "mismatch.hpp"
 
 namespace reel {
 
@@ -67,6 +69,7 @@ struct CompiledLoss::Body final : detail::Compiled {
     }
     if (!total.defined()) total = zeros({});
     values[0] = total.item<double>();
+    if (std::exchange(is_first_call, false)) warn_of_mismatches(batches);
 
     // Nothing below can fail. Summed over the replicas, these are the whole batch's loss and size.
     for (size_t i = 0; i < means.size() && whole_size > 0; ++i) {
@@ -75,11 +78,22 @@ struct CompiledLoss::Body final : detail::Compiled {
     return total;
   }
 
+  void warn_of_mismatches(detail::Batches batches) const {
+    for (size_t i = 0; i < batches.size(); ++i) {
+      const Loss& loss = outputs[entry_for(i)].loss;
+      const std::string_view why = loss.defined() ? detail::mismatch_between(loss, batches[i]) : "";
+      if (!why.empty())
+        std::fputs(fmt::format("reel: warning: {}: {}: {}\n", names()[i], loss.name(), why).c_str(),
+                   stderr);
+    }
+  }
+
   std::vector<Output> outputs;
   std::vector<metrics::Mean> means;
   /// What one call found for each of the means.
   std::vector<double> values;
   losses::ReplicaSum replica_sum;
+  bool is_first_call = true;
 };
 
 CompiledLoss::CompiledLoss(std::vector<Output> outputs) {

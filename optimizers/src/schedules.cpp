@@ -19,6 +19,11 @@ namespace optimizers::schedules {
 
 namespace {
 
+void require_given(std::string_view option, double value) {
+  if (std::isnan(value)) fail<ValueError>("{} is required", option);
+  require_within(ranges::not_negative, option, value);
+}
+
 void check(const PiecewiseConstantDecayOptions& options) {
   if (options.values.size() != options.boundaries.size() + 1) {
     fail<ValueError>("got {} boundaries and {} values, but there must be one more of the values",
@@ -33,7 +38,7 @@ void check(const PiecewiseConstantDecayOptions& options) {
 }
 
 void check(const CosineDecayRestartsOptions& options) {
-  REEL_REQUIRE(options, initial_learning_rate, not_negative);
+  require_given("initial_learning_rate", options.initial_learning_rate);
   REEL_REQUIRE(options, first_decay_steps, positive);
   REEL_REQUIRE(options, t_mul, positive);
   REEL_REQUIRE(options, m_mul, not_negative);
@@ -42,7 +47,7 @@ void check(const CosineDecayRestartsOptions& options) {
 
 template <class Options>
 void check(const Options& options) {
-  REEL_REQUIRE(options, initial_learning_rate, not_negative);
+  require_given("initial_learning_rate", options.initial_learning_rate);
   REEL_REQUIRE(options, decay_steps, positive);
   if constexpr (std::is_same_v<Options, PolynomialDecayOptions>) {
     REEL_REQUIRE(options, end_learning_rate, not_negative);
@@ -52,7 +57,7 @@ void check(const Options& options) {
     REEL_REQUIRE(options, warmup_target, not_negative);
     REEL_REQUIRE(options, warmup_steps, not_negative);
   } else {
-    REEL_REQUIRE(options, decay_rate, not_negative);
+    require_given("decay_rate", options.decay_rate);
   }
 }
 

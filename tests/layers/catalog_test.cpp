@@ -72,6 +72,7 @@ TEST_CASE("padding, cropping and enlarging") {
   CHECK_CLOSE(layers::UpSampling2D({1, 2}, {.interpolation = "bilinear"})(x),
               tensor<float>({0, 1, 3, 4}, {1, 1, 4, 1}));
   CHECK(layers::Reshape({-1, 2})(zeros({0, 6})).shape() == Shape{0, 3, 2});
+  CHECK_ERROR("the 5 elements of a sample as [-1,2]", layers::Reshape({-1, 2})(Input({5})));
 }
 
 TEST_CASE("ReLU's options") {
@@ -175,6 +176,8 @@ TEST_CASE("Normalization adapts to a tensor or to batches") {
   CHECK_CLOSE(model(layer(data)), data);
 
   const Tensor before = layer.get_weights()[0];
+  CHECK_ERROR("variance is -1",
+              layers::Normalization({.mean = 0, .variance = layers::Numbers{1, -1}}));
   CHECK_ERROR("cannot adapt to no data", layer.adapt(zeros({0, 2})));
   CHECK_ERROR("NaN or infinity", layer.adapt(ones({2, 2}) / 0));
   CHECK_ERROR("built for size 2", layer.adapt(ones({2, 3})));

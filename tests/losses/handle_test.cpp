@@ -88,6 +88,11 @@ TEST_CASE("\"crossentropy\" goes by the shapes") {
   CHECK_SAME(Loss("ce")(bits({5}, 3), column), losses::BinaryCrossentropy()(bits({5}, 3), column));
 }
 
+TEST_CASE("class numbers for a loss of one-hot labels get a remedy") {
+  CHECK_ERROR("need one_hot, or a sparse loss",
+              losses::categorical_crossentropy(arange(2), ones({2, 3})));
+}
+
 TEST_CASE("an undefined loss says so") {
   CHECK_FALSE(Loss::from_config(Loss().config()).defined());
   CHECK_ERROR("undefined", Loss()(ones({1}), ones({1})));

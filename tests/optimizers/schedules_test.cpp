@@ -56,7 +56,8 @@ TEST_CASE("an optimizer's config carries its schedule, a user's too") {
 
 TEST_CASE("schedules refuse options by name") {
   CHECK_ERROR("CosineDecay: decay_steps is 0", CosineDecay({.initial_learning_rate = 1}));
-  CHECK_ERROR("decay_rate", ExponentialDecay({.initial_learning_rate = 1, .decay_steps = 5}));
+  CHECK_ERROR("decay_rate is required",
+              ExponentialDecay({.initial_learning_rate = 1, .decay_steps = 5}));
   CHECK_ERROR("2 boundaries and 2 values", PiecewiseConstantDecay({{1, 2}, {1, 2}}));
   CHECK_ERROR("rising order", PiecewiseConstantDecay({{2, 1}, {1, 2, 3}}));
   CHECK_ERROR("unknown schedule \"Step\"", LearningRate::from_config("Step"));

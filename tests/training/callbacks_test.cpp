@@ -37,6 +37,8 @@ struct Diary : CallbackHooks {
     note("logs", std::ssize(logs));
   }
   void on_test_begin() override { note("test", run().samples); }
+  void on_test_batch_begin(int64_t batch) override { note("testing", batch); }
+  void on_test_end(const Logs& logs) override { note("results", std::ssize(logs)); }
   void on_test_batch_end(int64_t batch, const Logs& /*logs*/) override { note("tested", batch); }
   void on_epoch_end(int64_t /*epoch*/, Logs& logs) override { note("end", std::ssize(logs)); }
   void on_train_end(const Logs& logs) override { note("done", std::ssize(logs)); }
@@ -50,7 +52,7 @@ TEST_CASE("a class of your own gets each hook in order") {
   const Callback diary = Diary();
   fit_line(line(), 1, {diary}, {.batch_size = 1, .validation_data = {ones({1, 1}), ones({1})}});
   CHECK(diary.as<Diary>().text ==
-        "begin1 epoch0 batch0 logs1 batch1 logs1 test2 tested0 end2 done2 ");
+        "begin1 epoch0 batch0 logs1 batch1 logs1 test2 testing0 tested0 results1 end2 done2 ");
   CHECK_ERROR("in use already", fit_line(line(), 1, {diary, diary}));
 }
 
@@ -129,6 +131,7 @@ TEST_CASE("ReduceLROnPlateau halves the rate, cools down and stops at the floor"
                                               .min_lr = 0.1});
   CHECK(fit_line(line(0.5), 8, {scores(Values(8, 1)), plateau}).at("learning_rate") ==
         Values{0.5, 0.5, 0.25, 0.25, 0.125, 0.125, 0.1, 0.1});
+  CHECK_ERROR("min_lr is -1", callbacks::ReduceLROnPlateau({.min_lr = -1}));
   CHECK_ERROR("factor is 1", callbacks::ReduceLROnPlateau({.factor = 1}));
 }
 
@@ -177,6 +180,7 @@ TEST_CASE("CSVLogger writes, replaces and appends") {
               fit_line(line(), 1, {callbacks::CSVLogger(path, {.append = true})}));
   CHECK(read_text(path) == header + rows + rows);
 
+  CHECK_ERROR("part of a number", callbacks::CSVLogger(path, {.separator = '.'}));
   const callbacks::LambdaCallback odd(
       {.on_epoch_end = [](int64_t /*epoch*/, Logs& logs) { logs.set("=a;\"b\"", 2); }});
   fit_line(line(), 1, {odd, callbacks::CSVLogger(path, {.separator = ';'})});
@@ -192,12 +196,15 @@ TEST_CASE("ModelCheckpoint names its files, and keeps only improvements if asked
        callbacks::ModelCheckpoint(
            folder / "best",
            {.monitor = "score", .save_best_only = true, .save_weights_only = true, .mode = "min"}),
+       callbacks::ModelCheckpoint(folder / "never",
+                                  {.save_best_only = true, .initial_value_threshold = 0.01}),
        callbacks::ModelCheckpoint(folder / "step-{epoch}-{batch}", {.save_freq = 2})},
       validated);
   CHECK(weight_of(load_model(folder / "all/01-0.25")) == 0.5);
   CHECK(load_model(folder / "all/03-0.02").optimizer().iterations() == 3);
   CHECK(weight_of(load_model(folder / "step-2-1")) == 0.75);
   CHECK(!std::filesystem::exists(folder / "step-3-1"));
+  CHECK(!std::filesystem::exists(folder / "never"));
   model.load_weights(folder / "best");
   CHECK(weight_of(model) == 0.75);
 

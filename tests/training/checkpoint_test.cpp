@@ -160,6 +160,15 @@ TEST_CASE(
   CHECK_ALL_SAME(state_of(loaded), state_of(model));
 }
 
+TEST_CASE("an initializer that was a lambda is not needed for loading") {
+  const TemporaryFolder folder;
+  const auto halves = [](const Shape& shape, DType dtype) { return full(shape, 0.5, dtype); };
+  const Model model = Sequential({Input({2}), layers::Dense(1, {.kernel_initializer = halves})});
+  model.save(folder / "model");
+  CHECK_ALL_SAME(load_model(folder / "model").get_weights(), model.get_weights());
+  CHECK_ERROR("kernel: its initializer was a lambda", Layer::from_config(model.config()));
+}
+
 TEST_CASE("a save that fails keeps the old file") {
   const TemporaryFolder folder;
   const Model model = line();

@@ -182,6 +182,7 @@ TEST_CASE("names survive batching") {
 TEST_CASE("bad datasets are refused") {
   CHECK_ERROR("x has 4 samples but y has 3", Dataset::from_tensor_slices(arange(4), arange(3)));
   CHECK_ERROR("x is a scalar", Dataset::from_tensor_slices(tensor(1)));
+  CHECK_ERROR("map: the function is empty", streamed(1).map(nullptr));
   CHECK_ERROR("batch_size is 0", streamed(1).batch(0));
   CHECK_ERROR("index is 2", streamed(1).shard(2, 2));
   CHECK_ERROR("two tensors are named \"a\"", TensorGroup({{"a", arange(1)}, {"a", arange(1)}}));

@@ -161,6 +161,12 @@ TEST_CASE("what is wrong with a fit is found before any weight changes") {
   CHECK(model.optimizer().iterations() == 0);
 }
 
+TEST_CASE("predict refuses data whose features it would take for samples") {
+  const Model model = Sequential({layers::Dense(3)});
+  CHECK_ERROR("a Dataset needs batch()", model.predict(Points(5).samples()));
+  CHECK_ERROR("8 samples gave 6 results", model.predict(ones({8}), {.batch_size = 4}));
+}
+
 TEST_CASE("a dataset with no end needs a number of steps") {
   const Model model = classifier();
   const Dataset endless = Points(4).samples().repeat().skip(1).shuffle(3).batch(2).prefetch();

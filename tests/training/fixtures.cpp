@@ -78,25 +78,31 @@ std::string read_text(const std::filesystem::path& path) {
 
 namespace {
 
-void with_output_to(const std::string& path, const std::function<void()>& body) {
+void with_output_to(const std::string& path, const std::function<void()>& body,
+                    int stream = STDOUT_FILENO) {
   struct Redirection {
-    io::File original{dup(STDOUT_FILENO)};
-    ~Redirection() { dup2(original.descriptor(), STDOUT_FILENO); }
+    int redirected;
+    io::File original{dup(redirected)};
+    ~Redirection() { dup2(original.descriptor(), redirected); }
   };
   std::fflush(stdout);
-  const Redirection undo;
-  dup2(io::File::open(path, O_WRONLY | O_CREAT | O_NOCTTY).descriptor(), STDOUT_FILENO);
+  const Redirection undo{stream};
+  dup2(io::File::open(path, O_WRONLY | O_CREAT | O_NOCTTY).descriptor(), stream);
   body();
+}
+
+std::string written_to(int stream, const std::function<void()>& body) {
+  const TemporaryFolder folder;
+  with_output_to(folder / "output", body, stream);
+  return read_text(folder / "output");
 }
 
 }  // namespace
 
+std::string errors_of(const std::function<void()>& body) { return written_to(STDERR_FILENO, body); }
+
 std::string output_of(const std::function<void()>& body, bool terminal) {
-  if (!terminal) {
-    const TemporaryFolder folder;
-    with_output_to(folder / "output", body);
-    return read_text(folder / "output");
-  }
+  if (!terminal) return written_to(STDOUT_FILENO, body);
   setenv("TERM", "xterm", /*overwrite=*/1);
   const io::File screen(posix_openpt(O_RDWR | O_NOCTTY));
   REQUIRE((grantpt(screen.descriptor()) == 0 && unlockpt(screen.descriptor()) == 0));

@@ -44,6 +44,8 @@ std::string differences(const Tensors& actual, const Tensors& expected, double r
 std::string read_text(const std::filesystem::path& path);
 /// What `body` writes to standard output when that is a file or, if asked, a terminal.
 std::string output_of(const std::function<void()>& body, bool terminal = false);
+/// What it writes to standard error.
+std::string errors_of(const std::function<void()>& body);
 
 }  // namespace reel::testing
 

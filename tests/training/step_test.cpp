@@ -68,6 +68,36 @@ TEST_CASE("so does a sigmoid head") {
   CHECK_CLOSE(model.weights()[1], tensor({29.0F}));
 }
 
+TEST_CASE("a cross-entropy that does not suit its output is warned of, once") {
+  const Points points(8);
+  const auto warnings = [&](int units, const char* activation, const Loss& loss) {
+    const Model model = Sequential(
+        {Input({4}), layers::Dense(units, {.activation = activation,
+                                           .bias_initializer = initializers::Constant(-1)})});
+    model.compile({.loss = loss});
+    return errors_of([&] { model.fit(points.x, ones({8, units}), {.epochs = 2, .verbose = 0}); });
+  };
+  const Loss from_logits = losses::BinaryCrossentropy({.from_logits = true});
+  CHECK(warnings(3, "linear", "bce") ==
+        "reel: warning: output_1: binary_crossentropy: the output is negative, and so no "
+        "probability; set from_logits\n");
+  CHECK(warnings(3, "sigmoid", from_logits).ends_with("through a softmax or sigmoid\n"));
+  CHECK(warnings(1, "softmax", "bce").ends_with("use a sigmoid\n"));
+  CHECK(warnings(1, "sigmoid", "bce").empty());
+  CHECK(warnings(3, "linear", from_logits).empty());
+  CHECK(warnings(3, "linear", "mse").empty());
+}
+
+TEST_CASE("a loss that no weight can change is an error, and not training that does nothing") {
+  const Model model = line();
+  model.compile({.loss = "mse", .train_step = [](const Step& step, const Batch& batch) {
+                   const Tensor loss = step.compute_loss(batch, step.forward(batch.x));
+                   GradientTape too_late;
+                   step.apply_gradients(too_late, loss);
+                 }});
+  CHECK_ERROR("no gradient for any weight", model.train_on_batch(column(1), column(1)));
+}
+
 TEST_CASE("a step that fails leaves everything as it was") {
   const Points points(8);
   bool refuse = false;

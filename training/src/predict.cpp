@@ -1,5 +1,6 @@
 #include <reel/core/no_recording.hpp>
 #include <reel/internal/fail.hpp>
+#include <reel/internal/weighting.hpp>
 #include <reel/ops/joining.hpp>
 
 #include "data/arguments.hpp"
@@ -12,6 +13,18 @@ namespace {
 
 using detail::ModelState;
 
+Tensor join_batches(const Tensors& pieces, int64_t samples) {
+  if (pieces.size() == 1) return pieces[0];
+  Tensor all = concatenate(pieces);
+  if (samples > 0 && all.shape(0) % samples != 0) {
+    fail<ShapeError>(
+        "predict: {} samples gave {} results; x must have an axis of samples and one of features, "
+        "and a Dataset needs batch()",
+        samples, all.shape(0));
+  }
+  return all;
+}
+
 TensorGroup predict_batches(const Model& model, const Dataset& all, const PredictOptions& options) {
   ModelState& state = ModelState::of(model);
   const Dataset batches = detail::limited(all, "steps", options.steps);
@@ -23,6 +36,7 @@ TensorGroup predict_batches(const Model& model, const Dataset& all, const Predic
   if (model.built()) building.unlock();
   std::vector<Tensors> pieces;
   int64_t step = 0;
+  int64_t samples = 0;
   const Dataset::Reader next = batches.read({});
   while (const std::optional<Batch> batch = next()) {
     const CallContext inference;
@@ -31,6 +45,7 @@ TensorGroup predict_batches(const Model& model, const Dataset& all, const Predic
     pieces.resize(outputs.size());
     for (size_t i = 0; i < outputs.size(); ++i) pieces[i].push_back(outputs[i]);
     ++step;
+    samples += losses::batch_size(batch->x[0]);
     if (bar.is_due()) bar.draw(step, {});
   }
   if (step == 0) detail::refuse_empty("data to predict");
@@ -38,8 +53,7 @@ TensorGroup predict_batches(const Model& model, const Dataset& all, const Predic
   bar.print_result({});
 
   Tensors joined;
-  for (const Tensors& output : pieces)
-    joined.push_back(step == 1 ? output[0] : concatenate(output));
+  for (const Tensors& output : pieces) joined.push_back(join_batches(output, samples));
   return joined;
 }
 

@@ -1,5 +1,6 @@
 #include <reel/autograd/custom.hpp>
 #include <reel/internal/fail.hpp>
+#include <reel/internal/recording.hpp>
 #include <reel/ops.hpp>
 #include <reel/training/replicas.hpp>
 
@@ -54,6 +55,11 @@ void Replicas::distribute(const CompiledLoss& loss) const {
 }
 
 Tensors Replicas::gradient(GradientTape& tape, const Tensor& loss, const Variables& weights) const {
+  if (is_recording() && !is_tracked(loss)) {
+    fail<ValueError>(
+        "the loss has no gradient for any weight: either it was computed before the tape began, or "
+        "an op such as argmax lies in between");
+  }
   if (strategy_) return strategy_->gradient(tape, loss, weights);
   return tape.gradient(loss, weights, {.unconnected_gradients = Unconnected::zero});
 }

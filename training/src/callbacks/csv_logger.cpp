@@ -1,6 +1,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cctype>
+#include <cstring>
 #include <fstream>
 #include <reel/core/options.hpp>
 #include <reel/internal/file.hpp>
@@ -26,7 +28,11 @@ std::string text_cell(std::string text, char separator) {
 class CsvHooks : public CallbackHooks {
  public:
   CsvHooks(std::string path, const CSVLoggerOptions& options)
-      : path_(std::move(path)), options_(options) {}
+      : path_(std::move(path)), options_(options) {
+    if (std::isalnum(static_cast<unsigned char>(options.separator)) != 0 ||
+        std::strchr(".+-\"\r\n", options.separator) != nullptr)
+      fail<ValueError>("CSVLogger: separator cannot be a quote, a line break or part of a number");
+  }
 
   // The old content is cut off only with the first row, since a resumed run goes on from it.
   void on_train_begin() override {

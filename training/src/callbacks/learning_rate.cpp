@@ -40,6 +40,7 @@ class PlateauHooks : public LearningRateHooks {
     }
     losses::require_at_least("ReduceLROnPlateau: patience", options.patience, 0);
     losses::require_at_least("ReduceLROnPlateau: cooldown", options.cooldown, 0);
+    losses::require_not_negative("ReduceLROnPlateau: min_lr", options.min_lr);
   }
 
   void on_train_begin() override {

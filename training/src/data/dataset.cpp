@@ -30,6 +30,11 @@ int64_t divide_rounding_up(int64_t count, int64_t by) {
   return count > 0 ? (count - 1) / by + 1 : 0;
 }
 
+template <class Function>
+void require_function(std::string_view caller, const Function& function) {
+  if (!function) fail<ValueError>("{}: the function is empty", caller);
+}
+
 Pipeline pipeline_of(const Table& table, bool sharded = false) {
   return {[table](const Pass& pass) { return table.read_samples(pass); }, table.size, sharded,
           /*endless=*/false, table};
@@ -93,15 +98,17 @@ Dataset Dataset::from_tensor_slices(TensorGroup x, TensorGroup y, TensorGroup sa
 
 Dataset Dataset::from_function(int64_t size, std::function<Batch(int64_t)> element) {
   require_at_least("from_function: size", size, 0);
-  if (!element) fail<ValueError>("from_function: the function is empty");
+  require_function("from_function", element);
   return Dataset(pipeline_of({.size = size, .element = std::move(element)}));
 }
 
 Dataset Dataset::from_generator(Reader next) {
+  require_function("from_generator", next);
   return from_reader([next = std::move(next)] { return next; });
 }
 
 Dataset Dataset::from_reader(std::function<Reader()> open) {
+  require_function("from_reader", open);
   return Dataset({[open = std::move(open)](const Pass& pass) -> Reader {
     random::Generator generator = stage_generator(pass);
     Reader next = drawing_from(generator, open);
@@ -115,6 +122,7 @@ Dataset Dataset::from_reader(std::function<Reader()> open) {
 }
 
 Dataset Dataset::map(std::function<Batch(const Batch&)> function) const {
+  require_function("map", function);
   return Dataset(stage(
       *this, size(), [function = std::move(function)](Reader next, random::Generator generator) {
         return [function, next = std::move(next), generator]() mutable -> MaybeBatch {
@@ -126,6 +134,7 @@ Dataset Dataset::map(std::function<Batch(const Batch&)> function) const {
 }
 
 Dataset Dataset::filter(std::function<bool(const Batch&)> keep) const {
+  require_function("filter", keep);
   return Dataset(stage(
       *this, std::nullopt, [keep = std::move(keep)](Reader next, random::Generator generator) {
         return [keep, next = std::move(next), generator]() mutable {

@@ -39,6 +39,7 @@ class Replicas {
   /// Makes `loss` give this rank's share of the whole batch's loss.
   void distribute(const CompiledLoss& loss) const;
   /// The gradients of `loss`, summed over the ranks; zeros for weights that it does not depend on.
+  /// Throws ValueError if it depends on none.
   Tensors gradient(GradientTape& tape, const Tensor& loss, const Variables& weights) const;
   /// A new metric that has seen what `metric` has seen on all the ranks.
   Metric merged(const Metric& metric) const;
