@@ -10,9 +10,12 @@ namespace reel::losses {
 
 namespace {
 
+template <class T>
+using Fault = std::conditional_t<std::is_integral_v<T>, T, int32_t>;
+
 /// Negative unless `label` is a whole number from 0 to `last`. `id` is `label` cast to int32.
 template <class T>
-auto fault_in(T label, int32_t id, int32_t last) {
+Fault<T> fault_in(T label, int32_t id, int32_t last) {
   if constexpr (std::is_integral_v<T>) {
     using Bits = std::make_unsigned_t<T>;
     return static_cast<T>(static_cast<Bits>(label) |
@@ -31,7 +34,7 @@ void require_classes(const Tensor& labels, const Tensor& ids, int32_t last, std:
   constexpr int block = 32;
   int64_t at = 0;
   for (; at + block <= count; at += block) {
-    decltype(fault_in(T(), 0, 0)) faults = 0;
+    Fault<T> faults = 0;
     for (int i = 0; i < block; ++i) faults |= fault_in(label[at + i], id[at + i], last);
     if (faults < 0) break;
   }

@@ -120,8 +120,8 @@ TEST_CASE_FIXTURE(Shell, "a fitted model reads later tables by its own columns a
   io::write_file(folder / "renamed.csv", "a,b,c\n0,0,4\n");
   for (const std::string name : {"t.safetensors", REEL_HAS_KERAS ? "t.keras" : "t"}) {
     run("fit m.safetensors trees.csv --y kind --epochs 20 -o " + name);
-    run("fit " + name + " trees.csv --validation-data trees.npz -o " + name);
-    run("fit " + name + " trees.npz -o " + name);
+    run(fmt::format("fit {0} trees.csv --validation-data trees.npz -o {0}", name));
+    run(fmt::format("fit {0} trees.npz -o {0}", name));
     check_prints("summary " + name, R"(Columns "size_0", "size_1", "size_2" predict "kind")");
     check_prints("evaluate " + name + " oaks.csv", "accuracy 1\n");
     check_prints("predict " + name + " short.csv", "no column \"size_2\"", 1);
