@@ -8,6 +8,7 @@ option(REEL_BUILD_CLI "Build the reel command" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_SAMPLES "Build the sample trainers" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(REEL_EMULATE_AVX512 "Test the 16-lane kernels on any x86-64, through xsimd 13 or later" OFF)
 option(REEL_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -56,6 +56,7 @@ using Kinds = std::map<std::string, Step (*)(const Arguments&)>;
 Kinds training_kinds();
 Kinds operation_kinds();
 Kinds sweep_kinds();
+Kinds layer_sweep_kinds();
 Kinds loss_kinds();
 Kinds metric_kinds();
 Kinds optimizer_kinds();

@@ -7,6 +7,8 @@
 //
 // The expressions see the members of SweepInputs. X(name, arity, reel, libtorch) takes x or, with
 // arity 2, x and y. Broadcasting repeats one row: of x in the first case, and of y in the second.
+//
+// Ops on images and sequences have kinds of their own, in layer_sweep.cpp.
 #pragma once
 
 #include "harness.hpp"
@@ -33,23 +35,30 @@ inline int choice_of(const std::string& word, std::initializer_list<const char*>
   return static_cast<int>(found - choices.begin());
 }
 
-struct SweepCase {
+/// DTYPE,PASS, which end every workload of a sweep.
+struct SweepMode {
+  SweepMode(const Arguments& words, size_t first)
+      : is_double(choice_of(words.word(first), {"float32", "float64"}) == 1),
+        has_backward(choice_of(words.word(first + 1), {"forward", "backward"}) == 1) {}
+
+  bool is_double;
+  bool has_backward;
+};
+
+struct SweepCase : SweepMode {
   enum Layout { contiguous, transposed, broadcast };
 
   explicit SweepCase(const Arguments& words)
-      : name(words.word(0)),
+      : SweepMode(words, 4),
+        name(words.word(0)),
         height(words[1]),
         width(words[2]),
-        layout(Layout(choice_of(words.word(3), {"contiguous", "transposed", "broadcast"}))),
-        is_double(choice_of(words.word(4), {"float32", "float64"}) == 1),
-        has_backward(choice_of(words.word(5), {"forward", "backward"}) == 1) {}
+        layout(Layout(choice_of(words.word(3), {"contiguous", "transposed", "broadcast"}))) {}
 
   std::string name;
   int64_t height;
   int64_t width;
   Layout layout;
-  bool is_double;
-  bool has_backward;
 };
 
 template <class Tensor>
@@ -123,7 +132,7 @@ struct SweepOp {
   X(transpose, 1, contiguous(transpose(in.x)), in.x.t().contiguous())                              \
   X(reshape, 1, reshape(in.x, -1), in.x.reshape(-1))                                               \
   X(slice, 1, contiguous(in.x(Slice{1}, Slice{0, {}, 2})), in.x.slice(0, 1).slice(1, 0, {}, 2).contiguous()) \
-  X(flip, 1, contiguous(flip(in.x, 1)), in.x.flip(1))                                              \
+  X(flip, 1, contiguous(flip(in.x, 1)), in.x.flip(1).contiguous())                                 \
   X(diagonal, 1, contiguous(diagonal(in.x)), in.x.diagonal().contiguous())                         \
   X(split, 1, contiguous(split(in.x, 2, 1)[1]), in.x.chunk(2, 1)[1].contiguous())                  \
   X(concatenate, 1, concatenate({in.x, in.x}, 1), at::cat({in.x, in.x}, 1))                        \
@@ -148,6 +157,23 @@ struct SweepOp {
   X(sparse_xent, 1, sparse_softmax_cross_entropy_with_logits(in.labels, in.x), at::cross_entropy_loss(in.x, in.labels, {}, at::Reduction::None)) \
   X(sigmoid_xent, 1, sigmoid_cross_entropy_with_logits(in.y, in.x), at::binary_cross_entropy_with_logits(in.x, in.y, {}, {}, at::Reduction::None)) \
   X(dropout, 1, random::dropout(in.x, 0.1), at::dropout(in.x, 0.1, true))                          \
+  X(equal, 2, in.x == in.y, in.x == in.y) REEL_SAME_2(X, greater) REEL_SAME_2(X, less_equal)       \
+  REEL_SAME_2(X, logical_or) REEL_SAME_1(X, ones_like)                                             \
+  X(add_n, 2, add_n({in.x, in.y, in.x}), (in.x + in.y).add_(in.x))                                 \
+  X(moments, 1, moments(in.x, -1)[1], std::get<0>(at::var_mean(in.x, {-1}, false)))                \
+  X(diag, 1, diag(in.x(0)), at::diag(in.x.select(0, 0)))                                           \
+  X(tensordot, 1, tensordot(in.x, in.x), at::tensordot(in.x, in.x, {0, 1}, {0, 1}))                \
+  X(dense, 1, dense(in.x, in.y, in.weights, "relu"), at::addmm(in.weights, in.x, in.y).relu_())    \
+  X(scatter, 1, scatter(expand_dims(in.rows, 1), in.x, in.x.shape()), at::zeros_like(in.x).index_add_(0, in.rows, in.x)) \
+  X(scatter_update, 1, scatter_update(in.y, expand_dims(in.rows, 1), in.x), in.y.index_copy(0, in.rows, in.x)) \
+  X(slice_update, 1, slice_update(in.y, {1, 0}, in.x(Slice{1})), in.y.slice_scatter(in.x.slice(0, 1), 0, 1)) \
+  X(xent, 1, softmax_cross_entropy_with_logits(in.y, in.x), at::cross_entropy_loss(in.x, in.y, {}, at::Reduction::None)) \
+  X(shuffle, 1, random::shuffle(in.x), in.x.index_select(0, at::randperm(in.height)))              \
+  X(categorical, 1, random::categorical(in.x, 2), at::multinomial(in.x.softmax(-1), 2, true))      \
+  X(randint, 1, random::randint(in.x.shape(), 0, 100), at::randint(100, in.x.sizes(), at::kInt))   \
+  X(eye, 1, eye(in.height, in.width, 0, in.x.dtype()), at::eye(in.height, in.width, in.x.options())) \
+  X(arange, 1, arange(in.x.size(), in.x.dtype()), at::arange(in.x.numel(), in.x.options()))        \
+  X(linspace, 1, linspace(0, 1, in.x.size(), true, in.x.dtype()), at::linspace(0, 1, in.x.numel(), in.x.options())) \
   X(normal, 1, random::normal(in.x.shape(), {.dtype = in.x.dtype()}), at::randn(in.x.sizes(), in.x.options())) \
   X(uniform, 1, random::uniform(in.x.shape(), {.dtype = in.x.dtype()}), at::rand(in.x.sizes(), in.x.options()))
 // clang-format on

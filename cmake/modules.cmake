@@ -5,6 +5,13 @@ target_compile_options(reel_settings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -ffunction-sections -fdata-sections
   $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>
   $<$<BOOL:${REEL_WARNINGS_AS_ERRORS}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # GCC would clear small structs with `rep stos`, which takes as long to start as a small op takes.
+  target_compile_options(reel_settings INTERFACE -mstringop-strategy=libcall)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # These notes are about linking with code from before GCC 10.
+  target_compile_options(reel_settings INTERFACE -Wno-psabi)
+endif()
 
 # Makes `target` an object library whose code goes into the reel library.
 function(reel_add_objects target)

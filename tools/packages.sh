@@ -12,6 +12,13 @@ die() {
   exit 1
 }
 
+# A package is NAME, or NAME:ARCHITECTURE for a foreign one.
+is_installed() {
+  local wanted
+  [[ $1 == *:* ]] && wanted=${1#*:} || wanted="all|$(dpkg --print-architecture)"
+  [[ $(dpkg-query --show --showformat '${db:Status-Status}:${Architecture} ' "$1" 2>/dev/null) =~ (^|\ )installed:($wanted)\  ]]
+}
+
 # Installs whichever of these Debian packages are missing. Without apt it can only check for the
 # build tools; CMake then names any library that it cannot find.
 need() {
@@ -25,8 +32,7 @@ need() {
     return
   fi
   for package in "$@"; do
-    [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-      missing+=("$package")
+    is_installed "$package" || missing+=("$package")
   done
   [[ ${#missing[@]} -gt 0 ]] || return 0
 
@@ -36,6 +42,9 @@ need() {
     as_root=(sudo "${as_root[@]}")
   fi
   echo "run: installing ${missing[*]}" >&2
+  for package in "${missing[@]}"; do
+    [[ $package != *:* ]] || "${as_root[@]}" dpkg --add-architecture "${package#*:}"
+  done
   "${as_root[@]}" apt-get update --quiet=2 >&2
   "${as_root[@]}" apt-get install --quiet=2 --no-install-recommends "${missing[@]}" >&2
   packages_changed=true

@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # GCC's own flags, which Clang would refuse.
-GCC_ONLY = ("-fvect-cost-model=dynamic",)
+GCC_ONLY = ("-fvect-cost-model=dynamic", "-mstringop-strategy=libcall")
 
 
 def commands_of(builds: list[Path]) -> list[dict[str, str]]:

@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
   mallopt(M_MMAP_MAX, 0);
   return run(argc, argv,
-             {training_kinds(), operation_kinds(), sweep_kinds(), loss_kinds(), metric_kinds(),
-              optimizer_kinds()},
+             {training_kinds(), operation_kinds(), sweep_kinds(), layer_sweep_kinds(), loss_kinds(),
+              metric_kinds(), optimizer_kinds()},
              at::set_num_threads);
 }

@@ -27,7 +27,9 @@ std::string_view to_string(Isa isa) {
 }
 
 std::vector<Isa> supported_isas() {
-#if defined(__x86_64__)
+#if defined(REEL_EMULATE_AVX512)
+  return {Isa::sse2, Isa::avx512};
+#elif defined(__x86_64__)
   // Unlike xsimd 8's detection, these builtins also ask whether the system saves the registers.
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return {Isa::sse2};

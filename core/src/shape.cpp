@@ -18,7 +18,8 @@ Dims Dims::filled(int rank, int64_t value) {
 Dims Dims::inserted(int axis, int64_t value) const {
   Dims result = *this;
   result.push_back(value);
-  std::rotate(result.begin() + axis, result.end() - 1, result.end());
+  for (int i = rank(); i > axis; --i) result.values_[i] = values_[i - 1];
+  result.values_[axis] = value;
   return result;
 }
 

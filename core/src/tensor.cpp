@@ -12,11 +12,18 @@ namespace reel {
 
 /// The head of a pooled block. Owned elements follow it; borrowed ones lie elsewhere.
 struct alignas(pool::alignment) detail::Storage {
-  std::atomic<int32_t> owners{1};
+  Storage(const Shape& shape, const Strides& strides, DType dtype, int64_t size, bool contiguous,
+          size_t bytes)
+      : first{{}, dtype, contiguous, new_id(), nullptr, this, size, shape, strides},
+        block_bytes(bytes) {}
+
+  /// The tensor that it was made for, which so needs no block of its own.
+  TensorBody first;
+  Owners owners{};
   Device device = Device::cpu;
   bool writable = false;
   int output_index = 0;
-  size_t block_bytes = sizeof(Storage);
+  size_t block_bytes;
   /// What keeps borrowed elements alive, or the Call that made a placeholder.
   std::shared_ptr<const void> keeper{};
 };
@@ -26,29 +33,32 @@ namespace {
 using detail::Storage;
 using detail::TensorBody;
 
-/// Gives up one share, and says whether it was the last. A sole owner skips the atomic write.
-bool drop_owner(std::atomic<int32_t>& owners) {
-  return owners.load(std::memory_order_acquire) == 1 ||
-         owners.fetch_sub(1, std::memory_order_acq_rel) == 1;
+/// The first body of new storage with room for `element_bytes`.
+TensorBody* new_storage(const Shape& shape, const Strides& strides, DType dtype, int64_t size,
+                        bool contiguous, size_t element_bytes = 0) {
+  const size_t bytes = sizeof(Storage) + element_bytes;
+  auto* const storage =
+      new (pool::allocate(bytes)) Storage(shape, strides, dtype, size, contiguous, bytes);
+  return &storage->first;
 }
 
-void release(Storage* storage) {
-  if (storage == nullptr || !drop_owner(storage->owners)) return;
+/// Another body over the storage of `source`.
+TensorBody* new_view(const TensorBody& source, const Shape& shape, const Strides& strides,
+                     int64_t size, bool contiguous, void* data) {
+  auto* const body = new (pool::allocate(sizeof(TensorBody))) TensorBody{
+      {}, source.dtype, contiguous, new_id(), data, source.storage, size, shape, strides};
+  source.storage->owners.add();
+  return body;
+}
+
+/// Out of line, so that giving up a share that is not the last saves no registers.
+[[gnu::noinline]] void destroy(TensorBody* body) noexcept {
+  Storage* const storage = body->storage;
+  if (body != &storage->first) pool::deallocate(body, sizeof(TensorBody));
+  if (!storage->owners.drop()) return;
   const size_t bytes = storage->block_bytes;
   storage->~Storage();
   pool::deallocate(storage, bytes);
-}
-
-Storage* new_storage(size_t element_bytes) {
-  const size_t bytes = sizeof(Storage) + element_bytes;
-  return new (pool::allocate(bytes)) Storage{.block_bytes = bytes};
-}
-
-/// A body with no storage yet, so that it can be released if getting storage fails.
-TensorBody* new_body(const Shape& shape, const Strides& strides, DType dtype, int64_t size,
-                     bool contiguous) {
-  return new (pool::allocate(sizeof(TensorBody)))
-      TensorBody{{1}, dtype, contiguous, new_id(), nullptr, nullptr, size, shape, strides};
 }
 
 bool is_row_major(const Shape& shape, const Strides& strides) {
@@ -61,12 +71,11 @@ bool is_row_major(const Shape& shape, const Strides& strides) {
   return matches || expected == 0;
 }
 
-TensorBody* new_strided_body(const Shape& shape, const Strides& strides, DType dtype) {
+int64_t checked_size(const Shape& shape, const Strides& strides) {
   if (strides.rank() != shape.rank()) {
     fail<ShapeError>("shape {} and strides {} differ in length", shape, strides);
   }
-  const int64_t size = checked_size(shape);
-  return new_body(shape, strides, dtype, size, is_row_major(shape, strides));
+  return reel::checked_size(shape);
 }
 
 /// Copies the part of `tensor` at `from`, from `axis` inwards, and returns the end of the copy.
@@ -86,54 +95,48 @@ To* copy_elements(const Tensor& tensor, int axis, const From* from, To* to) {
 }  // namespace
 
 void detail::release(TensorBody* body) noexcept {
-  if (!drop_owner(body->owners)) return;
-  reel::release(body->storage);
-  pool::deallocate(body, sizeof(TensorBody));
+  if (body->owners.drop()) destroy(body);
 }
 
 Tensor Tensor::uninitialized(const Shape& shape, DType dtype) {
   const int64_t size = checked_size(shape);
-  Tensor result(new_body(shape, shape, dtype, size, true));
-  TensorBody& body = *result.body_;
+  TensorBody* const body = new_storage(shape, shape, dtype, size, true, size * size_of(dtype));
   int64_t stride = 1;
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    body.strides[axis] = std::exchange(stride, stride * shape[axis]);
+    body->strides[axis] = std::exchange(stride, stride * shape[axis]);
   }
-  body.storage = new_storage(size * size_of(dtype));
-  body.storage->writable = true;
-  body.data = body.storage + 1;
-  return result;
+  body->storage->writable = true;
+  body->data = body->storage + 1;
+  return Tensor(body);
 }
 
 Tensor Tensor::borrow(const void* data, const Shape& shape, const Strides& strides, DType dtype,
                       std::shared_ptr<const void> owner) {
   if (checked_size(shape) == 0) return uninitialized(shape, dtype);
   if (data == nullptr) fail<ValueError>("cannot borrow shape {} from a null pointer", shape);
-  Tensor result(new_strided_body(shape, strides, dtype));
-  result.body_->storage = new_storage(0);
-  result.body_->storage->keeper = std::move(owner);
-  result.body_->data = const_cast<void*>(data);
-  return result;
+  const int64_t size = checked_size(shape, strides);
+  TensorBody* const body = new_storage(shape, strides, dtype, size, is_row_major(shape, strides));
+  body->storage->keeper = std::move(owner);
+  body->data = const_cast<void*>(data);
+  return Tensor(body);
 }
 
 Tensor Tensor::placeholder(const Spec& spec, std::shared_ptr<const Call> origin, int output_index) {
   Shape known = spec.shape;
   for (int64_t& length : known) length = length == unknown ? 1 : length;
   const int64_t size = checked_size(known);
-  Tensor result(new_body(spec.shape, contiguous_strides(known), spec.dtype,
-                         known == spec.shape ? size : unknown, true));
-  result.body_->storage = new_storage(0);
-  result.body_->storage->keeper = std::move(origin);
-  result.body_->storage->output_index = output_index;
-  return result;
+  TensorBody* const body = new_storage(spec.shape, contiguous_strides(known), spec.dtype,
+                                       known == spec.shape ? size : unknown, true);
+  body->storage->keeper = std::move(origin);
+  body->storage->output_index = output_index;
+  return Tensor(body);
 }
 
 Device Tensor::device() const { return body().storage->device; }
 
 bool Tensor::is_sole_owner() const {
   const TensorBody& self = body();
-  return self.owners.load(std::memory_order_acquire) == 1 && self.storage->writable &&
-         self.storage->owners.load(std::memory_order_acquire) == 1;
+  return self.owners.count() == 1 && self.storage->writable && self.storage->owners.count() == 1;
 }
 
 void* Tensor::mutable_raw_data() {
@@ -144,21 +147,15 @@ void* Tensor::mutable_raw_data() {
 
 Tensor Tensor::view(const Shape& shape, const Strides& strides, int64_t offset) const {
   if (is_placeholder()) return placeholder({shape, dtype()});
-  Tensor result(new_strided_body(shape, strides, dtype()));
-  body_->storage->owners.fetch_add(1, std::memory_order_relaxed);
-  result.body_->storage = body_->storage;
-  const int64_t skipped = result.size() == 0 ? 0 : offset * static_cast<int64_t>(size_of(dtype()));
-  result.body_->data = static_cast<char*>(body_->data) + skipped;
-  return result;
+  const int64_t size = checked_size(shape, strides);
+  const int64_t skipped = size == 0 ? 0 : offset * static_cast<int64_t>(size_of(dtype()));
+  return Tensor(new_view(*body_, shape, strides, size, is_row_major(shape, strides),
+                         static_cast<char*>(body_->data) + skipped));
 }
 
 Tensor Tensor::detached() const {
   const TensorBody& self = body();
-  Tensor result(new_body(self.shape, self.strides, self.dtype, self.size, self.contiguous));
-  self.storage->owners.fetch_add(1, std::memory_order_relaxed);
-  result.body_->storage = self.storage;
-  result.body_->data = self.data;
-  return result;
+  return Tensor(new_view(self, self.shape, self.strides, self.size, self.contiguous, self.data));
 }
 
 std::shared_ptr<const Call> Tensor::origin() const {

@@ -67,6 +67,8 @@ struct Blocking {
   int64_t depth;
   int64_t rows;
   int64_t columns;
+  /// The rows of a block that go through all its panels before the next ones do.
+  int64_t band;
   bool packs_a;
   bool packs_b;
 };
@@ -105,6 +107,9 @@ Blocking blocking_of(const Gemm<T>& job, int64_t threads) {
   down = round_up(divide_up(job.rows, most_rows), down);
   blocking.rows = round_up(divide_up(job.rows, down), 2);
   blocking.columns = divide_up(panels, across) * width;
+  // If all of b stays in the cache, a is read and c written only once, and in order.
+  const bool keeps_b = b_is_small && !blocking.packs_b && job.columns % Vec<T>::lanes == 0;
+  blocking.band = keeps_b && panels > 1 ? 2 * row_multiple : blocking.rows;
   return blocking;
 }
 
@@ -113,16 +118,12 @@ int64_t block_count(const Gemm<T>& job, const Blocking& blocking) {
   return divide_up(job.rows, blocking.rows) * divide_up(job.columns, blocking.columns);
 }
 
-/// One block of c, on the calling thread.
 template <class T>
-void multiply_block(const Gemm<T>& job, const Blocking& blocking, int64_t block) {
-  const int64_t across = divide_up(job.columns, blocking.columns);
-  const int64_t first_row = block / across * blocking.rows;
-  const int64_t first_column = block % across * blocking.columns;
+void multiply_band(const Gemm<T>& job, const Blocking& blocking, int64_t first_row, int64_t rows,
+                   int64_t first_column) {
   constexpr int64_t width = panel_width<T>;
   // A packed a lies in strips of this many rows, each row-major in the depth.
   constexpr int64_t strip = 2 * row_multiple;
-  const int64_t rows = lesser(blocking.rows, job.rows - first_row);
   const int64_t end_column = lesser(first_column + blocking.columns, job.columns);
   const Scratch<T> scratch(blocking.depth *
                            (width + (blocking.packs_a ? round_up(rows, strip) : 0)));
@@ -164,6 +165,18 @@ void multiply_block(const Gemm<T>& job, const Blocking& blocking, int64_t block)
   if (job.activation != Activation::relu) {
     activate(job.activation, job.c + first_row * job.c_stride + first_column, job.c_stride, rows,
              end_column - first_column);
+  }
+}
+
+/// One block of c, on the calling thread.
+template <class T>
+void multiply_block(const Gemm<T>& job, const Blocking& blocking, int64_t block) {
+  const int64_t across = divide_up(job.columns, blocking.columns);
+  const int64_t first_row = block / across * blocking.rows;
+  const int64_t end_row = lesser(first_row + blocking.rows, job.rows);
+  for (int64_t row = first_row; row < end_row; row += blocking.band) {
+    multiply_band(job, blocking, row, lesser(blocking.band, end_row - row),
+                  block % across * blocking.columns);
   }
 }
 

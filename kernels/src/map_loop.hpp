@@ -10,32 +10,48 @@ namespace reel::kernels {
 
 inline namespace REEL_TARGET {
 
+/// An input whose next vector lies `step` elements on: a vector's length, or 0 to repeat one.
+template <class T>
+struct Stream {
+  const T* data;
+  int64_t step = Vec<T>::lanes;
+};
+
 /// Holds the only copy of the function's code, which serves the tail too.
 template <class Function, class T>
-[[gnu::noinline, gnu::flatten]] void map_whole_vectors(const Function function, T* out, const T* a,
-                                                       const T* b, int64_t count) {
+[[gnu::noinline, gnu::flatten]] void map_whole_vectors(const Function function, T* out, Stream<T> a,
+                                                       Stream<T> b, int64_t vectors) {
   using V = Vec<T>;
-  for (int64_t i = 0; i < count; i += V::lanes) {
+  for (; vectors > 0; --vectors, out += V::lanes, a.data += a.step, b.data += b.step) {
     if constexpr (Function::arity == 1) {
-      function.value(V::load(a + i)).store(out + i);
+      function.value(V::load(a.data)).store(out);
     } else {
-      function.value(V::load(a + i), V::load(b + i)).store(out + i);
+      function.value(V::load(a.data), V::load(b.data)).store(out);
     }
   }
 }
 
 template <class Function, class T>
-void map_vectors(const Function& function, T* out, const T* a, const T* b, int64_t count) {
+void map_vectors(const Map<Function, T>& job) {
   using V = Vec<T>;
-  const int64_t tail = count % V::lanes;
-  const int64_t whole = count - tail;
-  if (whole > 0) map_whole_vectors(function, out, a, b, whole);
+  const int64_t vectors = job.count / V::lanes;
+  const int64_t tail = job.count % V::lanes;
+  T* const out = static_cast<T*>(job.out);
+  T spare[2][V::lanes];
+  Stream<T> in[2]{};
+  for (int i = 0; i < Function::arity; ++i) {
+    in[i].data = static_cast<const T*>(job.in[i]);
+    if (!job.takes_singles || (job.singles >> i & 1) == 0) continue;
+    V(*in[i].data).store(spare[i]);
+    in[i] = {spare[i], 0};
+  }
+  constexpr int last = Function::arity - 1;
+  if (vectors > 0) map_whole_vectors(*job.function, out, in[0], in[last], vectors);
   if (tail == 0) return;
-  T padded[2][V::lanes];
-  V::load(a + whole, tail).store(padded[0]);
-  if (Function::arity == 2) V::load(b + whole, tail).store(padded[1]);
-  map_whole_vectors(function, padded[0], padded[0], padded[1], V::lanes);
-  V::load(padded[0]).store(out + whole, tail);
+  for (int i = 0; i < Function::arity; ++i)
+    V::load(in[i].data + vectors * in[i].step, tail).store(spare[i]);
+  map_whole_vectors<Function, T>(*job.function, spare[0], {spare[0]}, {spare[last]}, 1);
+  V::load(spare[0]).store(out + vectors * V::lanes, tail);
 }
 
 /// Left for the compiler to vectorise, which it does well for these.
@@ -55,14 +71,12 @@ template <class Function, class Out, class T>
 template <class Function, class T>
 template <Isa>
 void Map<Function, T>::run() const {
-  const auto* a = static_cast<const T*>(in[0]);
-  const auto* b = static_cast<const T*>(in[Function::arity - 1]);
-  if constexpr (std::is_base_of_v<Predicate, Function>) {
-    map_elements<Function>(static_cast<bool*>(out), a, b, count);
-  } else if constexpr (std::is_integral_v<T>) {
-    map_elements<Function>(static_cast<T*>(out), a, b, count);
+  if constexpr (std::is_base_of_v<Predicate, Function> || std::is_integral_v<T>) {
+    using Out = std::conditional_t<std::is_base_of_v<Predicate, Function>, bool, T>;
+    map_elements<Function>(static_cast<Out*>(out), static_cast<const T*>(in[0]),
+                           static_cast<const T*>(in[Function::arity - 1]), count);
   } else {
-    map_vectors(*function, static_cast<T*>(out), a, b, count);
+    map_vectors(*this);
   }
 }
 

@@ -14,7 +14,9 @@ namespace reel::kernels::inline REEL_TARGET {
 
 inline constexpr Isa target = Isa::REEL_TARGET;
 
-#if defined(__AVX512F__)
+#if XSIMD_WITH_EMULATED
+using Arch = xsimd::emulated<512>;
+#elif defined(__AVX512F__)
 using Arch = xsimd::avx512bw;
 #elif defined(__AVX2__)
 using Arch = xsimd::fma3<xsimd::avx2>;

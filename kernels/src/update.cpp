@@ -67,10 +67,16 @@ template <class T, class Rule>
 /// Elements do not affect each other, so the cuts may depend on the number of threads.
 template <class ApplyToRange>
 void share_out(const UpdateArrays* variables, int64_t count, const ApplyToRange& apply) {
-  constexpr int64_t least_part = 256;
+  constexpr int64_t least_cut = task_elements / 4;
   constexpr int64_t line_elements = 16;
   int64_t total = 0;
-  for (int64_t i = 0; i < count; ++i) total += variables[i].size;
+  int64_t uncut = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    total += variables[i].size;
+    if (variables[i].size < least_cut) uncut += variables[i].size;
+  }
+  // The calling thread uses the small ones, and fetching them costs more than updating them.
+  const bool caller_takes_uncut = 16 * uncut < total;
   const int64_t threads = lesser(total / (task_elements / 2), num_threads());
   // Several parts each let the others take over from a thread that is held up.
   const int64_t parts_each = greater_of(lesser(total / (4 * task_elements * num_threads()), 8), 1);
@@ -80,8 +86,8 @@ void share_out(const UpdateArrays* variables, int64_t count, const ApplyToRange&
     const FlushSubnormals flush;
     for (int64_t i = 0; i < count; ++i) {
       const int64_t size = variables[i].size;
-      if (size < parts * least_part) {
-        if (i % parts == part) apply(variables[i], 0, size);
+      if (size < least_cut) {
+        if (part == (caller_takes_uncut ? 0 : i % parts)) apply(variables[i], 0, size);
       } else {
         const int64_t length = round_up(divide_up(size, parts), line_elements);
         apply(variables[i], lesser(part * length, size), lesser((part + 1) * length, size));

@@ -28,11 +28,11 @@ struct Vec {
   [[gnu::always_inline]] Vec(Number value) : batch(static_cast<T>(value)) {}
 
   [[gnu::always_inline]] Native native() const {
-    return Native(typename Batch::register_type(batch));
+    return __builtin_bit_cast(Native, typename Batch::register_type(batch));
   }
   [[gnu::always_inline]] Bits bits() const { return Bits(native()); }
   [[gnu::always_inline]] static Vec from(Native value) {
-    return Batch(typename Batch::register_type(value));
+    return Batch(__builtin_bit_cast(typename Batch::register_type, value));
   }
   [[gnu::always_inline]] static Vec from_bits(Bits value) { return from(Native(value)); }
 
@@ -144,7 +144,7 @@ struct Vec {
 #define REEL_X86_INTRINSIC(name, type) _mm512_##name##_##type
 #elif defined(__AVX2__)
 #define REEL_X86_INTRINSIC(name, type) _mm256_##name##_##type
-#elif defined(__x86_64__)
+#elif defined(__x86_64__) && !XSIMD_WITH_EMULATED
 #define REEL_X86_INTRINSIC(name, type) _mm_##name##_##type
 #endif
   [[gnu::always_inline]] Vec choose_larger(Vec other) const {

@@ -33,8 +33,9 @@ void for_each_tile(const Loop& loop, const Tensor& y_true, const Tensor& y_pred,
   const Tensor predictions = packed(y_pred);
   const auto visit = [&](const Tile& tile) {
     alignas(pool::alignment) T values[tile_elements];
-    const void* const in[] = {targets.data<T>() + tile.start, predictions.data<T>() + tile.start};
-    loop.run(loop.context, values, in, tile.rows * tile.columns);
+    loop.run(loop.context, values,
+             {{targets.data<T>() + tile.start, predictions.data<T>() + tile.start},
+              tile.rows * tile.columns});
     body(tile, values);
   };
   if (rows * columns <= tile_elements) return visit({0, rows, columns, 0, 0});

@@ -1,3 +1,5 @@
+#include <cmath>
+#include <reel/internal/layout.hpp>
 #include <reel/internal/map.hpp>
 #include <reel/kernels/binary_functions.hpp>
 #include <reel/kernels/clip.hpp>
@@ -87,10 +89,17 @@ struct Power : Arithmetic<kernels::Power, Saves::inputs | Saves::outputs> {
       fail<ValueError>("an integer has no integer power with a negative exponent");
     }
     if (is_float(out.dtype()) && exponent.size() == 1) {
-      if (const kernels::SimplePower simple{{}, exponent.item<double>()}; simple.is_simple()) {
+      const auto apply = [&](const auto& function) {
         const Tensor* const only[] = {&base};
-        return map(loop_of(simple, out.dtype()), only, out);
-      }
+        map(loop_of(function, out.dtype()), only, out);
+      };
+      const auto number = exponent.item<double>();
+      if (number == 0) return fill(out, 1);
+      if (number == 1) return BinaryMap<kernels::Multiply>::forward(base, exponent, out);
+      if (number == 2) return apply(kernels::Square());
+      if (number == 3) return apply(kernels::Cube());
+      if (number == -1) return apply(kernels::Reciprocal());
+      if (std::abs(number) == 0.5) return apply(kernels::HalfPower{{}, number < 0});
     }
     BinaryMap::forward(base, exponent, out);
   }

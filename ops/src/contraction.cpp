@@ -74,6 +74,11 @@ Factor contract(const Factor& a, const Factor& b, const LabelSet& needed) {
   const Labels inner = a.among(shared & ~needed);
   const Labels rows = a.among(~shared);
   const Labels columns = b.among(~shared);
+  const bool are_dots = rows.empty() && columns.empty() && !batch.empty() && !inner.empty();
+  if (are_dots && a.values.strides()[a.axis_of(inner[-1])] != 1) {
+    // Each would be gathered from afar, where this reads in the order of memory.
+    return {sum(a.values * b.ordered(a.labels), a.axes_of(inner)), batch};
+  }
   const Shape batch_shape = a.sizes_of(batch);
   const auto as_matrices = [&](const Factor& factor, const Labels& first, const Labels& second) {
     // Merging the batch axes might copy, so it waits until there is no room for them.

@@ -37,9 +37,7 @@ struct Convolve {
   Towards towards;
   FusedActivation activation{};
 
-  Saves saves() const {
-    return activation.is<"linear">() ? Saves::other_inputs : Saves::other_inputs | Saves::outputs;
-  }
+  Saves saves() const { return saves_with(activation); }
   Spec infer(const Tensor& source, const Tensor& kernel, const Tensor& bias) const {
     const DType dtype = common_dtype(source, kernel);
     return {geometry.layout.target(towards), bias.defined() ? promote(dtype, bias.dtype()) : dtype};
@@ -86,9 +84,7 @@ struct KernelGradient {
 };
 
 void Convolve::backward(Backward& pass) const {
-  const Tensor upstream =
-      contiguous(before_activation(activation, pass.take_upstream(), pass.output()));
-  if (pass.needs(2)) pass.give(2, upstream);  // which sums it to the bias's shape
+  const Tensor upstream = back_to_product(pass, activation);
   if (pass.needs(1)) {
     const KernelGradient op{geometry};
     pass.give(1, towards == Towards::windows ? apply_op(op, pass.input(0), upstream)

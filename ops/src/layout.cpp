@@ -57,6 +57,10 @@ Tensor in_memory_order(const Tensor& x) {
 
 void copy_into(const Tensor& to, const Tensor& from) {
   if (to.size() == 0) return;
+  if (to.rank() == 1 && from.shape() == to.shape() && to.size() <= kernels::task_elements) {
+    return launch(kernels::CopyMatrix{output_data(to), 0, to.strides()[0], from.raw_data(), 0,
+                                      from.strides()[0], 1, to.size(), to.dtype()});
+  }
   Shape shape = to.shape();
   Strides strides[] = {to.strides(), broadcast_strides(from, shape)};
   const Strides& in = strides[1];
@@ -128,9 +132,9 @@ Tensor packed(const Tensor& x, DType dtype) {
 void convert_into(const Tensor& to, const Tensor& from) {
   if (to.dtype() == from.dtype()) return copy_into(to, from);
   const DType dtypes[] = {to.dtype(), from.dtype()};
-  const auto run = [](const void* context, void* out, const void* const* in, int64_t count) {
+  const auto run = [](const void* context, void* out, const Runs& runs) {
     const auto* pair = static_cast<const DType*>(context);
-    launch(kernels::Convert{out, pair[0], in[0], pair[1], count});
+    launch(kernels::Convert{out, pair[0], runs.in[0], pair[1], runs.count});
   };
   const Tensor* const inputs[] = {&from};
   map({run, dtypes, {from.dtype()}, to.dtype(), 1}, inputs, to);

@@ -44,9 +44,9 @@ struct Where {
             promote(x1.dtype(), x2.dtype())};
   }
   static void forward(const Tensor& condition, const Tensor& x1, const Tensor& x2, Tensor& out) {
-    const auto run = [](const void* dtype, void* to, const void* const* in, int64_t count) {
-      launch(kernels::Select{to, static_cast<const bool*>(in[0]), in[1], in[2],
-                             *static_cast<const DType*>(dtype), count});
+    const auto run = [](const void* dtype, void* to, const Runs& runs) {
+      launch(kernels::Select{to, static_cast<const bool*>(runs.in[0]), runs.in[1], runs.in[2],
+                             *static_cast<const DType*>(dtype), runs.count});
     };
     const DType dtype = out.dtype();
     const Tensor* const all_three[] = {&condition, &x1, &x2};

@@ -12,6 +12,9 @@ using kernels::divide_up;
 /// Small enough for all buffers to stay in the first-level cache.
 constexpr int64_t tile_elements = 1024;
 
+/// Rows this long are read one by one where they lie, rather than gathered into a buffer.
+constexpr int64_t long_row = 256;
+
 /// Below this, moving the elements between cores costs more than a second core saves.
 constexpr int64_t least_shared_work = 4 * kernels::task_elements;
 
@@ -34,8 +37,11 @@ class TileReader {
     column_stride_ = column_stride;
   }
 
+  bool is_constant_along_rows() const { return column_stride_ == 0 && dtype_ == wanted_; }
+  const void* at(int64_t offset) const { return data_ + bytes_in(offset, dtype_); }
+
   const void* read(int64_t offset, int64_t rows, int64_t columns) {
-    const void* tile = data_ + bytes_in(offset, dtype_);
+    const void* tile = at(offset);
     const bool is_run = column_stride_ == 1 && (rows == 1 || row_stride_ == columns);
     if (is_run && dtype_ == wanted_) return tile;
     // A broadcast input offers the same tile again and again.
@@ -87,7 +93,7 @@ struct Tiling {
     rows = shape[-2];
     columns = shape[-1];
     tile_columns = std::min(columns, tile_elements);
-    tile_rows = std::min(rows, tile_elements / tile_columns);
+    tile_rows = columns >= long_row ? 1 : std::min(rows, tile_elements / tile_columns);
     down = divide_up(rows, tile_rows);
     across = divide_up(columns, tile_columns);
   }
@@ -95,29 +101,37 @@ struct Tiling {
   int64_t count() const { return shape.product(0, outer_rank()) * down * across; }
 };
 
-/// Calls `body(in, start, count)` with each of these tiles of the inputs, and its place in the
-/// output.
+/// Calls `body(runs, start)` with each of these tiles of the inputs, and its place in the output.
 template <class Body>
-void read_tiles(Inputs inputs, std::span<const DType> dtypes, const Tiling& tiling, int64_t begin,
-                int64_t end, const Body& body) {
+void read_tiles(Inputs inputs, std::span<const DType> dtypes, bool takes_singles,
+                const Tiling& tiling, int64_t begin, int64_t end, const Body& body) {
   TileReader readers[most_loop_inputs];
+  Runs runs{};
   for (size_t i = 0; i < inputs.size(); ++i) {
     readers[i].open(*inputs[i], dtypes[i], tiling.strides[i][-2], tiling.strides[i][-1]);
+    if (takes_singles && tiling.tile_rows == 1 && readers[i].is_constant_along_rows())
+      runs.singles |= 1U << i;
   }
+  int64_t matrix = begin / tiling.across / tiling.down;
+  int64_t row = begin / tiling.across % tiling.down * tiling.tile_rows;
+  int64_t column = begin % tiling.across * tiling.tile_columns;
   for (int64_t tile = begin; tile < end; ++tile) {
-    const int64_t band = tile / tiling.across;
-    const int64_t matrix = band / tiling.down;
-    const int64_t row = band % tiling.down * tiling.tile_rows;
-    const int64_t column = tile % tiling.across * tiling.tile_columns;
     const int64_t rows = std::min(tiling.tile_rows, tiling.rows - row);
     const int64_t columns = std::min(tiling.tile_columns, tiling.columns - column);
-    const void* in[most_loop_inputs];
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Strides& strides = tiling.strides[i];
-      const int64_t start = offset_of(matrix, tiling.shape, strides, tiling.outer_rank());
-      in[i] = readers[i].read(start + row * strides[-2] + column * strides[-1], rows, columns);
+      const int64_t start = offset_of(matrix, tiling.shape, strides, tiling.outer_rank()) +
+                            row * strides[-2] + column * strides[-1];
+      runs.in[i] = (runs.singles >> i & 1) != 0 ? readers[i].at(start)
+                                                : readers[i].read(start, rows, columns);
     }
-    body(in, (matrix * tiling.rows + row) * tiling.columns + column, rows * columns);
+    runs.count = rows * columns;
+    body(runs, (matrix * tiling.rows + row) * tiling.columns + column);
+    if ((column += columns) < tiling.columns) continue;
+    column = 0;
+    if ((row += rows) < tiling.rows) continue;
+    row = 0;
+    ++matrix;
   }
 }
 
@@ -137,42 +151,50 @@ bool is_transposed(const Tensor& x) {
   }
   inputs = Inputs(addresses, inputs.size());
   const Tiling tiling(inputs, out.shape());
-  const auto write_tile = [&](const void* const* in, int64_t start, int64_t count) {
+  const auto write_tile = [&](const Runs& runs, int64_t start) {
     char* to = output_data<char>(out) + bytes_in(start, out.dtype());
-    if (loop.out_dtype == out.dtype()) return loop.run(loop.context, to, in, count);
+    if (loop.out_dtype == out.dtype()) return loop.run(loop.context, to, runs);
     Buffer wide;
-    loop.run(loop.context, wide.bytes, in, count);
-    launch(kernels::Convert{to, out.dtype(), wide.bytes, loop.out_dtype, count});
+    loop.run(loop.context, wide.bytes, runs);
+    launch(kernels::Convert{to, out.dtype(), wide.bytes, loop.out_dtype, runs.count});
   };
-  parallel_for(tiling.count(),
-               kernels::grain_for(tiling.tile_rows * tiling.tile_columns * loop.cost),
-               [&](int64_t begin, int64_t end) {
-                 read_tiles(inputs, loop.in_dtypes, tiling, begin, end, write_tile);
-               });
+  parallel_for(
+      tiling.count(), kernels::grain_for(tiling.tile_rows * tiling.tile_columns * loop.cost),
+      [&](int64_t begin, int64_t end) {
+        read_tiles(inputs, loop.in_dtypes, loop.takes_singles, tiling, begin, end, write_tile);
+      });
+}
+
+/// The `count` elements of `whole` that follow the first `skipped`.
+Runs part_of(Runs whole, const Loop& loop, size_t inputs, int64_t skipped, int64_t count) {
+  for (size_t i = 0; i < inputs; ++i) {
+    if ((whole.singles >> i & 1) == 0)
+      whole.in[i] = static_cast<const char*>(whole.in[i]) + bytes_in(skipped, loop.in_dtypes[i]);
+  }
+  whole.count = count;
+  return whole;
+}
+
+[[gnu::noinline]] void run_on_repeats(const Loop& loop, size_t inputs, char* out, Runs runs) {
+  Buffer repeated[most_loop_inputs];
+  const int64_t step = std::min(runs.count, tile_elements);
+  for (size_t i = 0; i < inputs; ++i) {
+    if ((runs.singles >> i & 1) == 0) continue;
+    launch(
+        kernels::CopyMatrix{repeated[i].bytes, 0, 1, runs.in[i], 0, 0, 1, step, loop.in_dtypes[i]});
+    runs.in[i] = repeated[i].bytes;
+  }
+  for (int64_t done = 0; done < runs.count; done += step) {
+    Runs part = part_of(runs, loop, inputs, done, std::min(step, runs.count - done));
+    part.singles = 0;
+    loop.run(loop.context, out + bytes_in(done, loop.out_dtype), part);
+  }
 }
 
 /// The common case: every input is either laid out like the output or a single number.
-[[gnu::noinline]] void map_flat(const Loop& loop, Inputs inputs, const Tensor& out, int64_t begin,
-                                int64_t end) {
-  Buffer repeated[most_loop_inputs];
-  int64_t step = end - begin;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i]->size() == out.size() && inputs[i]->is_contiguous()) continue;
-    step = std::min(step, tile_elements);
-    launch(kernels::CopyMatrix{repeated[i].bytes, 0, 1, inputs[i]->raw_data(), 0, 0, 1, step,
-                               loop.in_dtypes[i]});
-  }
-  for (; begin < end; begin += step) {
-    const void* in[most_loop_inputs];
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const bool is_whole = inputs[i]->size() == out.size() && inputs[i]->is_contiguous();
-      in[i] = is_whole ? static_cast<const char*>(inputs[i]->raw_data()) +
-                             bytes_in(begin, loop.in_dtypes[i])
-                       : repeated[i].bytes;
-    }
-    loop.run(loop.context, output_data<char>(out) + bytes_in(begin, out.dtype()), in,
-             std::min(step, end - begin));
-  }
+void map_flat(const Loop& loop, size_t inputs, char* out, const Runs& runs) {
+  if (runs.singles == 0 || loop.takes_singles) return loop.run(loop.context, out, runs);
+  run_on_repeats(loop, inputs, out, runs);
 }
 
 [[gnu::noinline]] void map_in_memory_order(const Loop& loop, Inputs inputs, const Tensor& out) {
@@ -201,23 +223,23 @@ void map(const Loop& loop, Inputs inputs, const Tensor& out) {
   if (size == 0) return;
   if (!out.is_contiguous()) return map_in_memory_order(loop, inputs, out);
   if (out.dtype() != loop.out_dtype) return map_strided(loop, inputs, out);
-  const void* in[most_loop_inputs];
-  bool all_whole = true;
+  Runs runs{{}, size};
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Tensor& x = *inputs[i];
     const bool is_whole = x.size() == size && x.is_contiguous();
     if (x.dtype() != loop.in_dtypes[i] || !(is_whole || is_one_number(x))) {
       return map_strided(loop, inputs, out);
     }
-    all_whole = all_whole && is_whole;
-    in[i] = x.raw_data();
+    runs.in[i] = x.raw_data();
+    if (!is_whole) runs.singles |= 1U << i;
   }
-  if (size * loop.cost <= least_shared_work) {
-    return all_whole ? loop.run(loop.context, output_data(out), in, size)
-                     : map_flat(loop, inputs, out, 0, size);
-  }
+  char* const to = output_data<char>(out);
+  if (size * loop.cost <= least_shared_work) return map_flat(loop, inputs.size(), to, runs);
   parallel_for(size, kernels::round_up(kernels::grain_for(loop.cost), tile_elements),
-               [&](int64_t begin, int64_t end) { map_flat(loop, inputs, out, begin, end); });
+               [&](int64_t begin, int64_t end) {
+                 map_flat(loop, inputs.size(), to + bytes_in(begin, loop.out_dtype),
+                          part_of(runs, loop, inputs.size(), begin, end - begin));
+               });
 }
 
 void for_each_run(const Tensor& x, DType dtype,
@@ -225,8 +247,8 @@ void for_each_run(const Tensor& x, DType dtype,
   if (x.size() == 0) return;
   const Tensor* const inputs[] = {&x};
   const Tiling tiling(inputs, x.shape());
-  read_tiles(inputs, {&dtype, 1}, tiling, 0, tiling.count(),
-             [&](const void* const* in, int64_t /*start*/, int64_t count) { body(in[0], count); });
+  read_tiles(inputs, {&dtype, 1}, false, tiling, 0, tiling.count(),
+             [&](const Runs& runs, int64_t /*start*/) { body(runs.in[0], runs.count); });
 }
 
 Tensor detail::laid_out_like(Inputs inputs, const Spec& spec) {

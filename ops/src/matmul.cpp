@@ -16,8 +16,9 @@ kernels::Matrix<T> matrix_of(const Tensor& x, bool transposed = false) {
 }
 
 /// [..., n] as [rows, n].
-Tensor as_rows(const Tensor& x) {
-  return x.rank() == 2 ? x : reshape(x, {x.shape().product(0, x.rank() - 1), x.shape()[-1]});
+Tensor as_rows(Tensor x) {
+  if (x.rank() == 2) return x;
+  return reshape(x, {x.shape().product(0, x.rank() - 1), x.shape()[-1]});
 }
 
 void check_inner_sizes(const Shape& left, const Shape& right, int64_t left_size,
@@ -127,9 +128,7 @@ struct Dense {
   FusedActivation activation{};
   REEL_OPTIONS(activation)
 
-  Saves saves() const {
-    return activation.is<"linear">() ? Saves::other_inputs : Saves::other_inputs | Saves::outputs;
-  }
+  Saves saves() const { return saves_with(activation); }
 
   static Spec infer(const Tensor& x, const Tensor& kernel, const Tensor& bias) {
     if (x.rank() == 0 || kernel.rank() != 2) {
@@ -163,9 +162,7 @@ struct Dense {
   }
 
   void backward(Backward& pass) const {
-    const Tensor g =
-        as_rows(contiguous(before_activation(activation, pass.take_upstream(), pass.output())));
-    if (pass.needs(2)) pass.give(2, sum(g, 0));
+    const Tensor g = as_rows(back_to_product(pass, activation));
     if (pass.needs(1)) pass.give(1, apply_op(Product{true, false}, as_rows(pass.input(0)), g));
     if (pass.needs(0)) {
       Tensor gradient = apply_op(Product{false, true}, g, pass.input(1));

@@ -123,6 +123,10 @@ struct Ranking {
     return {x.shape().with(-1, count), AlongAxis(x.shape(), -1).position_dtype()};
   }
   void forward(const Tensor& x, Tensor& out) const {
+    for (int axis = 0; axis + 1 < x.rank(); ++axis) {
+      if (x.strides()[axis] != 0 || x.shape()[axis] == 1) continue;
+      return copy_into(out, apply_op(*this, x.view(x.shape().with(axis, 1), x.strides())));
+    }
     with_float_or_int64(x.dtype(), [&]<class T>() {
       const Tensor source = packed(x, dtype_of<T>);
       fill_as<int64_t>(out, [&](int64_t* positions) {

@@ -41,7 +41,7 @@ template <class T>
 [[gnu::always_inline]] inline Vec<T> erf(Vec<T> x) {
   // From 6 on it rounds to 1, and stopping there keeps slow subnormal numbers out.
   const Vec<T> size = smaller_or_second(6, abs(x));
-  return where(size < 1, central_erf(x), copysign(1 - erfc(size), x));
+  return where_else(size < 1, central_erf(x), [&] { return copysign(1 - erfc(size), x); });
 }
 
 template <class T>
@@ -49,12 +49,10 @@ Vec<T> erfinv(Vec<T> x) {
   const Vec<T> size = abs(x);
   const Vec<T> s = sqrt(-log((1 - size) * (1 + size)));
   Vec<T> y = size * (polynomial(s, erfinv_terms) / polynomial(s, erfinv_divisor_terms));
-  // Each step of Halley's method triples the digits.
-  for (int step = 0; step < (sizeof(T) == 4 ? 1 : 2); ++step) {
-    const Exponential<T> bell = gaussian(y, 1);
-    const Vec<T> miss = where(y < 0.75, central_erf(y) - size, (1 - size) - upper_tail(y, bell));
-    y -= miss / fma(y, miss, bell.value() * (2 * std::numbers::inv_sqrtpi));
-  }
+  // A step of Halley's method triples the digits.
+  const Exponential<T> bell = gaussian(y, 1);
+  const Vec<T> miss = where(y < 0.75, central_erf(y) - size, (1 - size) - upper_tail(y, bell));
+  y -= miss / fma(y, miss, bell.value() * (2 * std::numbers::inv_sqrtpi));
   return copysign(where(size == 1, infinity<T>, y), x);
 }
 

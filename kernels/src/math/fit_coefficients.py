@@ -106,7 +106,7 @@ FITS = [
         lambda x: (1 / scaled_erfc(x) - 1) / x - 1.75, 0, 28, (5, 4), (11, 10),
         lambda x: x * scaled_erfc(x)),
     Fit("erfinv", "Roughly erfinv(x) / x, of √-log(1 - x²), from 0 to 6.1",
-        inverse_erf_ratio, 0, 6.1, (5, 3), (5, 3), lambda s: 1 / inverse_erf_ratio(s)),
+        inverse_erf_ratio, 0, 6.1, (5, 3), (9, 7), lambda s: 1 / inverse_erf_ratio(s)),
 ]  # fmt: skip
 
 

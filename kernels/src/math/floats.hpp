@@ -62,6 +62,15 @@ template <class T>
 #endif
 }
 
+/// `where(condition, x, otherwise())`, without the call if no lane needs it. On mixed data, a
+/// vector of few lanes would mispredict that too often.
+template <class T, class Otherwise>
+[[gnu::always_inline]] inline Vec<T> where_else(const typename Vec<T>::Mask& condition,
+                                                const Vec<T>& x, const Otherwise& otherwise) {
+  if (Vec<T>::lanes >= 8 && xsimd::all(condition)) return x;
+  return where(condition, x, otherwise());
+}
+
 /// `usual`, but `rare(i)` in each lane i that is not `is_usual`.
 template <class T, class Rare>
 [[gnu::always_inline]] inline Vec<T> with_exceptions(Vec<T> usual, typename Vec<T>::Mask is_usual,

@@ -1,9 +1,11 @@
-# A user's project. With -DREEL_SOURCE=DIR it builds reel as a subfolder instead of finding it.
+# A user's project. Given REEL_URL and REEL_COMMIT, it fetches and builds reel instead of finding it.
 cmake_minimum_required(VERSION 3.25)
 project(user CXX)
 
-if(REEL_SOURCE)
-  add_subdirectory(${REEL_SOURCE} reel EXCLUDE_FROM_ALL)
+if(REEL_URL)
+  include(FetchContent)
+  FetchContent_Declare(reel GIT_REPOSITORY ${REEL_URL} GIT_TAG ${REEL_COMMIT})
+  FetchContent_MakeAvailable(reel)
 else()
   find_package(reel REQUIRED COMPONENTS ${COMPONENTS})
 endif()

@@ -10,6 +10,10 @@
 #include <utility>
 #include <vector>
 
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
+
 namespace reel {
 
 class Call;
@@ -18,9 +22,39 @@ namespace detail {
 
 struct Storage;
 
+/// A reference count that starts at one. An atomic write takes as long as a small kernel, so it is
+/// spared wherever no other thread could be counting.
+class Owners {
+ public:
+  void add() noexcept {
+    if (is_only_thread()) return count_.store(count() + 1, std::memory_order_relaxed);
+    count_.fetch_add(1, std::memory_order_relaxed);
+  }
+  /// Gives up one share, and says whether it was the last.
+  bool drop() noexcept {
+    const int32_t before = count();
+    if (before == 1) return true;
+    if (!is_only_thread()) return count_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+    count_.store(before - 1, std::memory_order_relaxed);
+    return false;
+  }
+  int32_t count() const noexcept { return count_.load(std::memory_order_acquire); }
+
+ private:
+  static bool is_only_thread() noexcept {
+#if __has_include(<sys/single_threaded.h>)
+    return __libc_single_threaded != 0;
+#else
+    return false;
+#endif
+  }
+
+  std::atomic<int32_t> count_{1};
+};
+
 /// What the copies of one Tensor share: an identity, and a layout over storage.
 struct TensorBody {
-  std::atomic<int32_t> owners;
+  Owners owners;
   DType dtype;
   bool contiguous;
   uint64_t id;
@@ -45,7 +79,7 @@ class Tensor {
  public:
   Tensor() = default;
   Tensor(const Tensor& other) noexcept : body_(other.body_) {
-    if (body_ != nullptr) body_->owners.fetch_add(1, std::memory_order_relaxed);
+    if (body_ != nullptr) body_->owners.add();
   }
   Tensor(Tensor&& other) noexcept : body_(std::exchange(other.body_, nullptr)) {}
   Tensor& operator=(Tensor other) noexcept {

@@ -6,6 +6,9 @@
 
 namespace reel::kernels {
 
+/// A function that gives bool. It has no gradient, and its formula takes single elements.
+struct Predicate {};
+
 /// out[i] = function.value(in[0][i], …). `out` may be one of the inputs.
 ///
 /// Function has `arity`, `cost` (in additions, roughly), and `value`, a template over the type of
@@ -16,6 +19,11 @@ struct Map {
   void* out;
   const void* const* in;
   int64_t count;
+  /// Bit i is set if `in[i]` is one element that serves for all. Only if `takes_singles`.
+  unsigned singles = 0;
+
+  static constexpr bool takes_singles = Function::arity == 2 && std::is_floating_point_v<T> &&
+                                        !std::is_base_of_v<Predicate, Function>;
 
   template <Isa>
   void run() const;

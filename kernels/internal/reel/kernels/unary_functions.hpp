@@ -9,6 +9,7 @@
 #include <reel/core/options.hpp>
 #include <reel/internal/saves.hpp>
 #include <reel/kernels/integer_math.hpp>
+#include <reel/kernels/map.hpp>
 #include <type_traits>
 
 namespace reel::kernels {
@@ -31,8 +32,6 @@ using FromOutput = Unary<Saves::outputs, cost, integers>;
 /// A step function: integers pass through, and the gradient is zero.
 struct Stepwise : Unary<Saves::nothing, 1, true> {};
 
-/// A function that gives bool. It has no gradient, and its formula takes single elements.
-struct Predicate {};
 struct UnaryPredicate : Unary<Saves::nothing, 1, true>, Predicate {};
 
 /// The gradient of Function as an elementwise function of two numbers, for a one-pass kernel.
@@ -57,6 +56,10 @@ V at_least(V x, double low) {
 template <class V>
 V clamp(V x, double low, double high) {
   return where(x > high, high, at_least(x, low));
+}
+template <class Mask, class V, class Otherwise>
+V where_else(const Mask& condition, const V& x, const Otherwise& otherwise) {
+  return where(condition, x, otherwise());
 }
 template <class V>
 V normal_cdf(V x) {
@@ -245,9 +248,9 @@ struct HardSilu : FromInput<2> {
 struct Elu : FromInput<4> {
   double alpha = 1;
   REEL_OPTIONS(alpha)
-  template <class V> V value(V x) const { return where(x > 0, x, alpha * expm1(x)); }
+  template <class V> V value(V x) const { return where_else(x > 0, x, [&] { return alpha * expm1(x); }); }
   // The inner `where` keeps an overflow in the unused branch out of higher derivatives.
-  template <class V> V gradient(V g, V x) const { return where(x > 0, g, g * alpha * exp(where(x > 0, 0, x))); }
+  template <class V> V gradient(V g, V x) const { return where_else(x > 0, g, [&] { return g * alpha * exp(where(x > 0, 0, x)); }); }
 };
 struct Selu : FromInput<4> {
   static constexpr double scale = 1.0507009873554805;
@@ -258,8 +261,8 @@ struct Selu : FromInput<4> {
 struct Celu : FromInput<5> {
   double alpha = 1;
   REEL_OPTIONS(alpha)
-  template <class V> V value(V x) const { return where(x > 0, x, alpha * expm1(x / alpha)); }
-  template <class V> V gradient(V g, V x) const { return g * exp(where(x > 0, 0, x) / alpha); }
+  template <class V> V value(V x) const { return where_else(x > 0, x, [&] { return alpha * expm1(x / alpha); }); }
+  template <class V> V gradient(V g, V x) const { return where_else(x > 0, g, [&] { return g * exp(where(x > 0, 0, x) / alpha); }); }
 };
 struct Gelu : FromInput<8> {
   bool approximate = true;
@@ -278,20 +281,15 @@ struct Gelu : FromInput<8> {
   }
 };
 
-/// x to one of the powers that take only an instruction or two, with the special cases of C's pow.
-struct SimplePower : Unary<Saves::nothing, 2> {
-  double exponent = 1;
-  constexpr bool is_simple() const {
-    return exponent == 0 || exponent == 1 || exponent == 2 || exponent == 3 || exponent == -1 || exponent == 0.5 || exponent == -0.5;
-  }
+struct Cube : Unary<Saves::nothing, 1> {
+  template <class V> static V value(V x) { return x * x * x; }
+};
+/// x to the power of ½ or -½, with the special cases of C's pow.
+struct HalfPower : Unary<Saves::nothing, 2> {
+  bool is_negative = false;
   template <class V> V value(V x) const {
-    if (exponent == 2) return x * x;
-    if (exponent == 1) return x;
-    if (exponent == 3) return x * x * x;
-    if (exponent == -1) return 1 / x;
-    if (exponent == 0) return 1;
     const V root = where(x == -__builtin_inf(), -x, abs(sqrt(x)));
-    return exponent > 0 ? root : 1 / root;
+    return is_negative ? 1 / root : root;
   }
 };
 

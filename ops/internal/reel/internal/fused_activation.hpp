@@ -1,6 +1,7 @@
 // What the ops that fuse a bias and an activation into a product share.
 #pragma once
 
+#include <reel/internal/recording.hpp>
 #include <reel/kernels/gemm.hpp>
 #include <reel/ops/matmul.hpp>
 
@@ -12,7 +13,13 @@ inline kernels::Activation kernel_activation(FusedActivation activation) {
   return activation.is<"sigmoid">() ? kernels::Activation::sigmoid : kernels::Activation::linear;
 }
 
-/// The gradient before `activation`, from the one after it and from its output.
-Tensor before_activation(FusedActivation activation, Tensor upstream, const Tensor& output);
+/// What such an op saves. Its inputs are the two factors and then the bias.
+inline Saves saves_with(FusedActivation activation) {
+  return activation.is<"linear">() ? Saves::other_inputs : Saves::other_inputs | Saves::outputs;
+}
+
+/// Takes the upstream gradient back through the activation, gives the bias its share, and returns
+/// the product's, which is contiguous.
+Tensor back_to_product(Backward& pass, FusedActivation activation);
 
 }  // namespace reel

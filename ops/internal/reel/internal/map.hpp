@@ -11,14 +11,23 @@ namespace reel {
 
 inline constexpr int most_loop_inputs = 3;
 
+/// Contiguous elements of each input, but just one element of those whose bit is set in `singles`.
+struct Runs {
+  const void* in[most_loop_inputs];
+  int64_t count;
+  unsigned singles = 0;
+};
+
 /// A loop over contiguous elements, and the dtypes in which it wants them.
 struct Loop {
-  void (*run)(const void* context, void* out, const void* const* in, int64_t count);
+  void (*run)(const void* context, void* out, const Runs& runs);
   const void* context;
   std::array<DType, most_loop_inputs> in_dtypes;
   DType out_dtype;
   /// The time that an element takes, in additions.
   int cost;
+  /// If not, a number that is broadcast is first repeated in a buffer.
+  bool takes_singles = false;
 };
 
 /// Fills `out`, contiguous or a transpose of that, from `inputs`, which broadcast to its shape.
@@ -37,12 +46,13 @@ Loop loop_of(const Function& function, DType dtype) {
   const auto typed = [&]<class Held>() {
     // To a loop, bool is a byte that is 0 or 1.
     using T = std::conditional_t<std::is_same_v<Held, bool>, uint8_t, Held>;
-    const auto run = [](const void* context, void* out, const void* const* in, int64_t count) {
-      launch(kernels::Map<Function, T>{static_cast<const Function*>(context), out, in, count});
+    using Kernel = kernels::Map<Function, T>;
+    const auto run = [](const void* context, void* out, const Runs& runs) {
+      launch(Kernel{static_cast<const Function*>(context), out, runs.in, runs.count, runs.singles});
     };
     constexpr DType held = dtype_of<Held>;
     constexpr DType given = std::is_base_of_v<kernels::Predicate, Function> ? DType::bool_ : held;
-    return Loop{run, &function, {held, held, held}, given, Function::cost};
+    return Loop{run, &function, {held, held, held}, given, Function::cost, Kernel::takes_singles};
   };
   if constexpr (Function::takes_integers) {
     return with_compute_type(dtype, typed);
