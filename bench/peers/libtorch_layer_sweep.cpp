@@ -14,7 +14,7 @@ Step convolution(const Arguments& sizes) {
   const Tensor x = squares(mode, sizes[0], sizes[1], sizes[2]);
   const Tensor kernel = squares(mode, sizes[3], sizes[4], sizes[2] / sizes[6]);
   return timed_op(mode, {x, kernel}, [x, kernel, stride = sizes[5], groups = sizes[6]] {
-    return at::conv2d(x, kernel, {}, stride, 0, 1, groups);
+    return at::conv2d(x, kernel, {}, stride, at::IntArrayRef{0}, 1, groups);
   });
 }
 

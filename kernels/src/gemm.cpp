@@ -45,17 +45,20 @@ void finish_rows(const Gemm<T> job, int64_t begin, int64_t end, const SumAt& sum
 /// The same for all rows, from sums that are contiguous, or the transpose of that.
 template <class T>
 void finish_from(const Gemm<T>& job, const T* sums, bool transposed) {
+  transposed = transposed && job.rows > 1 && job.columns > 1;
+  const auto copy_to = [&](T* to, int64_t stride) {
+    CopyMatrix{to, stride, 1, sums, 1, job.rows, job.rows, job.columns, dtype_of<T>}.run<target>();
+  };
   const bool is_plain = !job.accumulate && job.bias == nullptr;
-  if (transposed && job.columns > 1) {
-    const Scratch<T> upright(job.rows * job.columns);
-    CopyMatrix{upright.data(), job.columns, 1,           sums,       1,
-               job.rows,       job.rows,    job.columns, dtype_of<T>}
-        .run<target>();
-    return finish_from(job, upright.data(), false);
-  }
-  if (is_plain && job.c_stride == job.columns) {
-    __builtin_memcpy(job.c, sums, job.rows * job.columns * sizeof(T));
+  if (is_plain && (transposed || job.c_stride == job.columns)) {
+    if (transposed) copy_to(job.c, job.c_stride);
+    if (!transposed) __builtin_memcpy(job.c, sums, job.rows * job.columns * sizeof(T));
     return activate(job.activation, job.c, job.c_stride, job.rows, job.columns);
+  }
+  if (transposed) {
+    const Scratch<T> upright(job.rows * job.columns);
+    copy_to(upright.data(), job.columns);
+    return finish_from(job, upright.data(), false);
   }
   finish_rows(job, 0, job.rows, [&](int64_t row, int64_t column, int64_t n) {
     return Vec<T>::load(sums + row * job.columns + column, n);
@@ -69,6 +72,7 @@ struct Blocking {
   int64_t columns;
   /// The rows of a block that go through all its panels before the next ones do.
   int64_t band;
+
   bool packs_a;
   bool packs_b;
 };
@@ -219,43 +223,58 @@ void multiply_blocks(const Gemm<T>& job) {
   });
 }
 
-/// The dot products of `height` rows of a with one vector.
-template <int height, class T>
-void dot_rows(T* sums, const T* a, int64_t stride, const T* vector, int64_t depth) {
+/// Fills `sums`, of [height, few], with the dot products of rows of a with contiguous `vectors`.
+template <int height, int few, class T>
+[[gnu::always_inline]] inline void dot_rows(T* sums, Matrix<T> a, const T* vectors, int64_t depth) {
   using V = Vec<T>;
-  V totals[height];
+  constexpr int count = height * few;
+  V totals[round_up(count, V::lanes)];
   REEL_UNROLL
-  for (int i = 0; i < height; ++i) totals[i] = 0;
+  for (V& total : totals) total = 0;
   for_each_vector<T>(
       depth, [&](int64_t k, int64_t n) __attribute__((always_inline)) {
-        const V factors = V::load(vector + k, n);
+        V factors[few];
         REEL_UNROLL
-        for (int i = 0; i < height; ++i)
-          totals[i] = fma(V::load(a + i * stride + k, n), factors, totals[i]);
+        for (int j = 0; j < few; ++j) factors[j] = V::load(vectors + j * depth + k, n);
+        REEL_UNROLL
+        for (int i = 0; i < height; ++i) {
+          const V row = V::load(a.data + i * a.row_stride + k, n);
+          REEL_UNROLL
+          for (int j = 0; j < few; ++j)
+            totals[i * few + j] = fma(row, factors[j], totals[i * few + j]);
+        }
       });
   REEL_UNROLL
-  for (int i = 0; i < height; ++i) sums[i] = sum_of_lanes(totals[i]);
+  for (int i = 0; i < count; i += V::lanes)
+    sums_of_lanes(totals + i).store(sums + i, lesser(V::lanes, count - i));
 }
 
-/// Fills `sums`, of [few, rows], with (a · b)ᵀ, vectorised along the depth: b is too narrow to fill
-/// a vector, and the rows of a are contiguous.
+template <int few, class T>
+void dot_all_rows(T* sums, Matrix<T> a, int64_t rows, const T* vectors, int64_t depth) {
+  constexpr int height = lesser(8, vector_registers / 2 / few);
+  int64_t row = 0;
+  for (; row + height <= rows; row += height)
+    dot_rows<height, few>(sums + row * few, a.from(row, 0), vectors, depth);
+  for (; row < rows; ++row) dot_rows<1, few>(sums + row * few, a.from(row, 0), vectors, depth);
+}
+
+constexpr int most_dots = 4;
+
+/// Fills `sums`, of [rows, few], with a · b, vectorised along the depth: b is too narrow to fill a
+/// vector, and the rows of a are contiguous.
 template <class T>
 void multiply_by_dots(const Gemm<T>& job, T* sums, Matrix<T> a, int64_t rows, Matrix<T> b,
                       int64_t few) {
-  constexpr int height = 8;
+  constexpr decltype(&dot_all_rows<1, T>) ways[most_dots] = {
+      dot_all_rows<1, T>, dot_all_rows<2, T>, dot_all_rows<3, T>, dot_all_rows<4, T>};
   const int64_t depth = job.depth;
   const Scratch<T> vectors(few * depth);
   CopyMatrix{vectors.data(), depth, 1,     b.data,     b.column_stride,
              b.row_stride,   few,   depth, dtype_of<T>}
       .run<target>();
   const int64_t threads = threads_for(job, 2 * rows * few * divide_up(depth, Vec<T>::lanes));
-  parallel_for(rows, round_up(divide_up(rows, threads), height), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; row += end - row >= height ? height : 1) {
-      for (int64_t j = 0; j < few; ++j) {
-        const auto dot = end - row >= height ? dot_rows<height, T> : dot_rows<1, T>;
-        dot(sums + j * rows + row, a.from(row, 0).data, a.row_stride, &vectors[j * depth], depth);
-      }
-    }
+  parallel_for(rows, round_up(divide_up(rows, threads), 8), [&](int64_t begin, int64_t end) {
+    ways[few - 1](sums + begin * few, a.from(begin, 0), end - begin, vectors.data(), depth);
   });
 }
 
@@ -338,18 +357,18 @@ void multiply_floats(const Gemm<T>& job) {
       job.columns <= 128) {
     return multiply_in_pieces(job, piece);
   }
-  const bool is_deep = job.depth >= lanes * (1 + lesser(job.rows, job.columns));
+  const bool is_deep = job.depth >= 2 * lanes;
   const bool is_narrow = job.columns <= greater_of(lanes / 4, 1);
   if (is_narrow && is_deep && job.a.column_stride == 1) {
     const Scratch<T> sums(job.rows * job.columns);
     multiply_by_dots(job, sums.data(), job.a, job.rows, job.b, job.columns);
-    return finish_from(job, sums.data(), true);
+    return finish_from(job, sums.data(), false);
   }
-  if (job.rows <= 4 && is_deep && job.b.row_stride == 1 && job.b.column_stride != 1) {
+  if (job.rows <= most_dots && is_deep && job.b.row_stride == 1 && job.b.column_stride != 1) {
     const Scratch<T> sums(job.rows * job.columns);
     multiply_by_dots(job, sums.data(), job.b.transposed(), job.columns, job.a.transposed(),
                      job.rows);
-    return finish_from(job, sums.data(), false);
+    return finish_from(job, sums.data(), true);
   }
   if (is_narrow && is_deep && job.a.row_stride == 1 && job.rows >= lanes) {
     const Scratch<T> sums(job.rows * job.columns);

@@ -20,7 +20,7 @@ using PackedWords [[gnu::vector_size(sizeof(Words) / 2)]] = uint32_t;
   return Words(_mm512_mul_epu32(__m512i(words), __m512i(factors)));
 #elif defined(__AVX2__)
   return Words(_mm256_mul_epu32(__m256i(words), __m256i(factors)));
-#elif defined(__x86_64__)
+#elif defined(__x86_64__) && !XSIMD_WITH_EMULATED
   return Words(_mm_mul_epu32(__m128i(words), __m128i(factors)));
 #else
   return (words & 0xFFFFFFFF) * factors;

@@ -1,6 +1,6 @@
 #include <reel/kernels/recurrent.hpp>
 
-#include "math.hpp"
+#include "bundle.hpp"
 #include "tile.hpp"
 
 namespace reel::kernels {
@@ -15,13 +15,13 @@ int64_t sequences_per_task(const Sequences<T>& in) {
 }
 
 /// Moves one vector from each of `count` arrays that lie `units` apart.
-template <int count, class T>
-[[gnu::always_inline]] inline void load_each(Vec<T>* to, const T* from, int64_t units, int64_t n) {
+template <int count, class V, class T>
+[[gnu::always_inline]] inline void load_each(V* to, const T* from, int64_t units, int64_t n) {
   REEL_UNROLL
-  for (int i = 0; i < count; ++i) to[i] = Vec<T>::load(from + i * units, n);
+  for (int i = 0; i < count; ++i) to[i] = V::load(from + i * units, n);
 }
-template <int count, class T>
-[[gnu::always_inline]] inline void store_each(const Vec<T>* from, T* to, int64_t units, int64_t n) {
+template <int count, class V, class T>
+[[gnu::always_inline]] inline void store_each(const V* from, T* to, int64_t units, int64_t n) {
   REEL_UNROLL
   for (int i = 0; i < count; ++i) from[i].store(to + i * units, n);
 }
@@ -33,39 +33,60 @@ template <class T>
   return where(abs(gradient) < negligible, 0, gradient);
 }
 
-/// Takes one sequence through step `at` of all [batch, steps].
-template <class Cell, class T>
-[[gnu::flatten]] void advance(const Recurrence<Cell, T> job, int64_t entry, int64_t at,
-                              const T* products) {
-  using V = Vec<T>;
+/// Takes `n` units of one sequence, from unit `i` on, through step `at` of all [batch, steps].
+template <class V, class Cell, class T>
+[[gnu::always_inline]] inline void advance_units(const Recurrence<Cell, T>& job, int64_t entry,
+                                                 int64_t at, const T* products, int64_t i,
+                                                 int64_t n) {
   const int64_t units = job.in.units;
-  const bool is_masked = job.in.mask != nullptr && !job.in.mask[at];
-  for_each_vector<T>(units, [&](int64_t i, int64_t n) {
-    V x[Cell::gates];
-    V r[Cell::gates];
-    V state[Cell::states];
-    V history[1 + Cell::keeps] = {};
-    for (int s = 0; s < Cell::states; ++s) state[s] = V::load(job.state[s] + entry * units + i, n);
-    history[0] = state[0];
-    if (!is_masked) {
-      load_each<Cell::gates>(x, job.projected + at * Cell::gates * units + i, units, n);
-      load_each<Cell::gates>(r, products + i, units, n);
-      Cell::advance(
-          x, r, state, history + 1, [](V z) { return tanh(z); }, [](V z) { return sigmoid(z); });
+  V x[Cell::gates];
+  V r[Cell::gates];
+  V state[Cell::states];
+  V history[1 + Cell::keeps];
+  for (int s = 0; s < Cell::states; ++s) state[s] = V::load(job.state[s] + entry * units + i, n);
+  history[0] = state[0];
+  load_each<Cell::gates>(x, job.projected + at * Cell::gates * units + i, units, n);
+  load_each<Cell::gates>(r, products + i, units, n);
+  Cell::advance(
+      x, r, state, history + 1, [](const V& z) __attribute__((always_inline)) { return tanh(z); },
+      [](const V& z) __attribute__((always_inline)) { return sigmoid(z); });
+  for (int s = 0; s < Cell::states; ++s) state[s].store(job.state[s] + entry * units + i, n);
+  if (job.sequence != nullptr) state[0].store(job.sequence + at * units + i, n);
+  if (job.history != nullptr)
+    store_each<1 + Cell::keeps>(history, job.history + at * (1 + Cell::keeps) * units + i, units,
+                                n);
+}
+
+/// Takes sequences [begin, end) through one step, given their recurrent products.
+template <class Cell, class T>
+[[gnu::flatten]] void advance(const Recurrence<Cell, T> job, int64_t begin, int64_t end,
+                              int64_t step, const T* products) {
+  const int64_t units = job.in.units;
+  for (int64_t entry = begin; entry < end; ++entry, products += Cell::gates * units) {
+    const int64_t at = entry * job.in.steps + step;
+    if (job.in.mask != nullptr && !job.in.mask[at]) {
+      const T* const h = job.state[0] + entry * units;
+      if (job.sequence != nullptr)
+        __builtin_memcpy(job.sequence + at * units, h, units * sizeof(T));
+      // Of a masked step's history, only h is ever read.
+      if (job.history != nullptr)
+        __builtin_memcpy(job.history + at * (1 + Cell::keeps) * units, h, units * sizeof(T));
+      continue;
     }
-    for (int s = 0; s < Cell::states; ++s) state[s].store(job.state[s] + entry * units + i, n);
-    if (job.sequence != nullptr) state[0].store(job.sequence + at * units + i, n);
-    if (job.history != nullptr)
-      store_each<1 + Cell::keeps>(history, job.history + at * (1 + Cell::keeps) * units + i, units,
-                                  n);
-  });
+    int64_t i = 0;
+    for (; i + Bundle<T>::lanes <= units; i += Bundle<T>::lanes)
+      advance_units<Bundle<T>>(job, entry, at, products, i, Bundle<T>::lanes);
+    for (; i < units; i += Vec<T>::lanes)
+      advance_units<Vec<T>>(job, entry, at, products, i, lesser(units - i, Vec<T>::lanes));
+  }
 }
 
 /// Takes one sequence's gradient back through that step, but for the recurrent product.
 template <class Cell, class T>
-[[gnu::flatten]] void retreat(const RecurrenceGradient<Cell, T> job, int64_t entry, int64_t at,
+[[gnu::flatten]] void retreat(const RecurrenceGradient<Cell, T>& given, int64_t entry, int64_t at,
                               T* for_products) {
   using V = Vec<T>;
+  const RecurrenceGradient<Cell, T> job = given;
   const int64_t units = job.in.units;
   const bool is_masked = job.in.mask != nullptr && !job.in.mask[at];
   for_each_vector<T>(units, [&](int64_t i, int64_t n) {
@@ -104,9 +125,7 @@ void Recurrence<Cell, T>::run() const {
     for (int64_t step = 0; step < in.steps; ++step) {
       kernel.multiply_into(products.data(), width, {state[0] + begin * in.units, in.units, 1},
                            end - begin, false, recurrent_bias);
-      for (int64_t entry = begin; entry < end; ++entry) {
-        advance(*this, entry, entry * in.steps + step, &products[(entry - begin) * width]);
-      }
+      advance(*this, begin, end, step, products.data());
     }
   });
 }

@@ -72,34 +72,41 @@ void sum_short_runs(T* __restrict out, const T* in, int64_t runs) {
 
 /// Reduces `rows` rows, `stride` apart, into one.
 template <Reduction reduction, class T>
-void reduce_rows(T* __restrict out, const T* in, int64_t rows, int64_t stride, int64_t width) {
+[[gnu::flatten]] void reduce_rows(T* __restrict out, const T* in, int64_t rows, int64_t stride,
+                                  int64_t width) {
   using R = Reducer<reduction, T>;
-  for (int64_t i = 0; i < width; ++i) out[i] = R::identity;
   if constexpr (std::is_integral_v<T>) {
+    for (int64_t i = 0; i < width; ++i) out[i] = R::identity;
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t i = 0; i < width; ++i) out[i] = R::template add<T>(out[i], in[row * stride + i]);
     }
   } else {
     using V = Vec<T>;
     const auto merge = [](V a, V b) { return Reducer<R::of_partials, T>::add(a, b); };
-    // A few rows at a time, along their whole width: as many streams as the prefetcher follows.
     constexpr int band = 8;
+    const auto add_band = [&](int64_t first, int64_t count) __attribute__((always_inline)) {
+      for_each_vector<T>(
+          width, [&](int64_t i, int64_t n) __attribute__((always_inline)) {
+            const T* const column = in + first * stride + i;
+            V totals[4] = {R::identity, R::identity, R::identity, R::identity};
+            int64_t row = 0;
+            for (; row + band <= count; row += band) {
+              REEL_UNROLL
+              for (int r = 0; r < band; ++r)
+                totals[r % 4] = R::add(totals[r % 4], V::load(column + (row + r) * stride, n));
+            }
+            for (; row < count; ++row)
+              totals[0] = R::add(totals[0], V::load(column + row * stride, n));
+            const V total = merge(merge(totals[0], totals[1]), merge(totals[2], totals[3]));
+            (first == 0 ? total : merge(V::load(out + i, n), total)).store(out + i, n);
+          });
+    };
+    // A few rows at a time, along their whole width: as many streams as the prefetcher follows.
+    // Short rows are all one stream.
+
     int64_t row = 0;
-    for (; row + band <= rows; row += band) {
-      for_each_vector<T>(width, [&](int64_t i, int64_t n) {
-        V totals[2] = {R::identity, R::identity};
-        REEL_UNROLL
-        for (int r = 0; r < band; ++r) {
-          totals[r % 2] = R::add(totals[r % 2], V::load(in + (row + r) * stride + i, n));
-        }
-        merge(V::load(out + i, n), merge(totals[0], totals[1])).store(out + i, n);
-      });
-    }
-    for (; row < rows; ++row) {
-      for_each_vector<T>(width, [&](int64_t i, int64_t n) {
-        R::add(V::load(out + i, n), V::load(in + row * stride + i, n)).store(out + i, n);
-      });
-    }
+    for (; width * sizeof(T) > 128 && row + band < rows; row += band) add_band(row, band);
+    add_band(row, rows - row);
   }
 }
 

@@ -198,6 +198,19 @@ template <class T, int step = Vec<T>::lanes / 2>
   if constexpr (step > 1) transpose<T, step / 2>(rows);
 }
 
+/// Lane i is the sum of the lanes of `rows[i]`, which are spoilt.
+template <class T, int step = Vec<T>::lanes / 2>
+[[gnu::always_inline]] inline Vec<T> sums_of_lanes(Vec<T>* rows) {
+  REEL_UNROLL
+  for (int row = 0; row < step; ++row) {
+    exchange_lanes<step>(rows[row], rows[row + step],
+                         std::make_integer_sequence<int, Vec<T>::lanes>());
+    rows[row] += rows[row + step];
+  }
+  if constexpr (step > 1) return sums_of_lanes<T, step / 2>(rows);
+  return rows[0];
+}
+
 template <int step, class T, int... lane>
 [[gnu::always_inline]] inline Vec<T> swap_neighbours(Vec<T> x,
                                                      std::integer_sequence<int, lane...>) {

@@ -20,8 +20,8 @@ struct SimpleCell {
   static constexpr bool adds_products = true;
 
   template <class V, class Squash, class Gate>
-  static void advance(const V* x, const V* r, V* state, V* kept, const Squash& squash,
-                      const Gate& /*gate*/) {
+  [[gnu::always_inline]] static void advance(const V* x, const V* r, V* state, V* kept,
+                                             const Squash& squash, const Gate& /*gate*/) {
     state[0] = kept[0] = squash(x[0] + r[0]);
   }
   template <class V>
@@ -39,8 +39,8 @@ struct LstmCell {
   enum { input, forget, candidate, output, old_c, squashed_c };
 
   template <class V, class Squash, class Gate>
-  static void advance(const V* x, const V* r, V* state, V* kept, const Squash& squash,
-                      const Gate& gate) {
+  [[gnu::always_inline]] static void advance(const V* x, const V* r, V* state, V* kept,
+                                             const Squash& squash, const Gate& gate) {
     kept[input] = gate(x[input] + r[input]);
     kept[forget] = gate(x[forget] + r[forget]);
     kept[candidate] = squash(x[candidate] + r[candidate]);
@@ -73,8 +73,8 @@ struct GruCell {
   enum { update, reset, candidate, before_reset };
 
   template <class V, class Squash, class Gate>
-  static void advance(const V* x, const V* r, V* state, V* kept, const Squash& squash,
-                      const Gate& gate) {
+  [[gnu::always_inline]] static void advance(const V* x, const V* r, V* state, V* kept,
+                                             const Squash& squash, const Gate& gate) {
     kept[update] = gate(x[update] + r[update]);
     kept[reset] = gate(x[reset] + r[reset]);
     kept[before_reset] = r[candidate];
