@@ -1,6 +1,6 @@
 #include <reel/kernels/recurrent.hpp>
 
-#include "bundle.hpp"
+#include "lockstep.hpp"
 #include "tile.hpp"
 
 namespace reel::kernels {
@@ -74,8 +74,8 @@ template <class Cell, class T>
       continue;
     }
     int64_t i = 0;
-    for (; i + Bundle<T>::lanes <= units; i += Bundle<T>::lanes)
-      advance_units<Bundle<T>>(job, entry, at, products, i, Bundle<T>::lanes);
+    for (; i + Lockstep<T>::lanes <= units; i += Lockstep<T>::lanes)
+      advance_units<Lockstep<T>>(job, entry, at, products, i, Lockstep<T>::lanes);
     for (; i < units; i += Vec<T>::lanes)
       advance_units<Vec<T>>(job, entry, at, products, i, lesser(units - i, Vec<T>::lanes));
   }
