@@ -67,6 +67,23 @@ struct Factor {
   }
 };
 
+/// Whether a matrix product would have to gather each of these dot products from afar, where
+/// multiplying and then summing reads in the order of memory, and is as accurate.
+bool are_strided_dots(const Factor& a, const Factor& b, const Labels& inner) {
+  const DType dtype = a.values.dtype();
+  if (dtype != b.values.dtype() || !is_float(dtype) || is_half(dtype)) return false;
+  const auto is_one_run = [&](const Factor& factor) {
+    int64_t stride = 1;
+    for (int i = inner.rank() - 1; i >= 0; --i) {
+      const int axis = factor.axis_of(inner[i]);
+      if (factor.values.strides()[axis] != stride) return false;
+      stride *= factor.values.shape()[axis];
+    }
+    return true;
+  };
+  return !is_one_run(a) || !is_one_run(b);
+}
+
 /// The product of two factors, summed over the labels that both have and that are not `needed`.
 Factor contract(const Factor& a, const Factor& b, const LabelSet& needed) {
   const LabelSet shared = set_of(a.labels) & set_of(b.labels);
@@ -74,9 +91,7 @@ Factor contract(const Factor& a, const Factor& b, const LabelSet& needed) {
   const Labels inner = a.among(shared & ~needed);
   const Labels rows = a.among(~shared);
   const Labels columns = b.among(~shared);
-  const bool are_dots = rows.empty() && columns.empty() && !batch.empty() && !inner.empty();
-  if (are_dots && a.values.strides()[a.axis_of(inner[-1])] != 1) {
-    // Each would be gathered from afar, where this reads in the order of memory.
+  if (rows.empty() && columns.empty() && !inner.empty() && are_strided_dots(a, b, inner)) {
     return {sum(a.values * b.ordered(a.labels), a.axes_of(inner)), batch};
   }
   const Shape batch_shape = a.sizes_of(batch);

@@ -1,7 +1,9 @@
 #include <cmath>
+#include <reel/core/threads.hpp>
 #include <reel/internal/element.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/op.hpp>
+#include <reel/kernels/launch.hpp>
 #include <reel/ops/creation.hpp>
 
 namespace reel {
@@ -36,7 +38,11 @@ Tensor tabulate(int64_t count, DType dtype, const ValueAt& value_at) {
   Tensor result = Tensor::uninitialized({count}, dtype);
   with_type(dtype, [&]<class T>() {
     T* values = result.mutable_data<T>();
-    for (int64_t i = 0; i < count; ++i) values[i] = convert<T>(value_at(i));
+    parallel_for(count, kernels::task_elements, [&](int64_t begin, int64_t end) {
+      const ValueAt copy = value_at;  // which no store can change
+#pragma GCC unroll 4
+      for (int64_t i = begin; i < end; ++i) values[i] = convert<T>(copy(i));
+    });
   });
   return result;
 }
@@ -108,7 +114,9 @@ Tensor arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype
   const auto count = std::max<int64_t>(convert<int64_t>(steps), 0);
   if (is_float(natural)) {
     return tabulate(count, dtype.value_or(natural),
-                    [&](int64_t i) { return start.as_double() + i * step.as_double(); });
+                    [first = start.as_double(), stride = step.as_double()](int64_t i) {
+                      return first + i * stride;
+                    });
   }
   return tabulate(
       count, dtype.value_or(natural),
@@ -120,8 +128,10 @@ Tensor arange(Scalar stop, std::optional<DType> dtype) { return arange(0, stop, 
 Tensor linspace(double start, double stop, int64_t num, bool endpoint, DType dtype) {
   if (num < 0) fail<ValueError>("linspace: num is {}, but cannot be negative", num);
   const int64_t intervals = std::max<int64_t>(endpoint ? num - 1 : num, 1);
-  return tabulate(num, dtype, [&](int64_t i) {
-    return std::lerp(start, stop, static_cast<double>(i) / intervals);
+  // Halved so that it cannot overflow. Counting from the nearer end makes both ends exact.
+  const double half_step = (stop / 2 - start / 2) / static_cast<double>(intervals);
+  return tabulate(num, dtype, [=](int64_t i) {
+    return 2 * i <= intervals ? start + 2 * i * half_step : stop - 2 * (intervals - i) * half_step;
   });
 }
 

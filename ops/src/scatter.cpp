@@ -1,5 +1,6 @@
 // Writing at positions. These plan their steps from the indices' values, so for placeholders they
 // stop once the shapes are checked.
+#include <algorithm>
 #include <numeric>
 #include <reel/ops.hpp>
 

@@ -52,13 +52,15 @@ TEST_CASE("products are right at every edge of a tile") {
 }
 
 TEST_CASE("products are right in every way of cutting them up") {
-  check_product(1, 300, 130);    // b streamed
-  check_product(3, 77, 1000);    // dots, when b is transposed
-  check_product(501, 90, 2);     // dots, or the transposed product
-  check_product(130, 150, 140);  // both operands packed
-  check_product(20, 1100, 70);   // two stretches of depth
-  check_product(5, 9000, 7);     // pieces of depth
-  check_product(31, 601, 130);   // halves of the depth
+  check_product(1, 300, 130);  // b streamed
+  check_product(3, 77, 1000);  // dots, when b is transposed
+  for (const int64_t few : {1, 2, 3, 4})
+    check_product(501, 90, few);  // dots, or the transposed product
+  check_product(301, 20, 128);    // bands of rows
+  check_product(130, 150, 140);   // both operands packed
+  check_product(20, 1100, 70);    // two stretches of depth
+  check_product(5, 9000, 7);      // pieces of depth
+  check_product(31, 601, 130);    // halves of the depth
   check_product(2100, 1, 65);
 }
 
@@ -92,7 +94,8 @@ TEST_CASE("a batch gives the same bits whether threads share its products or tak
 
 TEST_CASE("dense is a product, a bias and an activation") {
   for (const std::string name : {"linear", "relu", "tanh", "sigmoid"}) {
-    for (const Shape& shape : {Shape{4, 19, 40, 70}, Shape{1, 50, 64, 1}, Shape{1, 20, 640, 100}}) {
+    for (const Shape& shape : {Shape{4, 19, 40, 70}, Shape{1, 50, 64, 1}, Shape{1, 20, 640, 100},
+                               Shape{3, 50, 9, 300}}) {
       check_against([&](const Tensors& in) { return dense(in[0], in[1], in[2], name); },
                     [&](const Tensors& in) {
                       const Tensor z = matmul(in[0], in[1]) + in[2];

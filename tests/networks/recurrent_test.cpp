@@ -28,10 +28,10 @@ TEST_CASE("fused recurrences match the step-by-step form") {
       CAPTURE(cell.gates);
       CAPTURE(variant);
       const int64_t batch = variant == 0 ? 3 : 13;
-      const int64_t units = variant == 0 ? 5 : 35;
+      const int64_t units = variant == 0 ? 5 : 83;
       const int64_t width = cell.gates * units;
       Tensors inputs{sample({batch, 9, 4}, 1), sample({4, width}, 2) / 2,
-                     sample({units, width}, 3) / 6,
+                     sample({units, width}, 3) / 9,
                      sample(cell.gates == 3 ? Shape{2, width} : Shape{width}, 4)};
       for (int i = 0; i < cell.states; ++i) inputs.push_back(sample({batch, units}, 5 + i));
       const auto with_activation =

@@ -55,6 +55,8 @@ TEST_CASE("ranges") {
   CHECK_ERROR("arange", arange(0, 1, 0));
   CHECK_SAME(linspace(0, 1, 3), tensor<float>({0, 0.5, 1}));
   CHECK_SAME(linspace(0, 1, 2, false), tensor<float>({0, 0.5}));
+  CHECK_SAME(linspace(0, 49, 50, true, DType::int32), arange(50));
+  CHECK_SAME(linspace(-1e308, 1e308, 3, true, DType::float64), tensor<double>({-1e308, 0, 1e308}));
   CHECK_ERROR("linspace", linspace(0, 1, -1));
 }
 

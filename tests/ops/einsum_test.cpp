@@ -15,6 +15,16 @@ TEST_CASE("einsum takes operands in the order that keeps products small") {
   CHECK_SAME(einsum("i,j,i,j->", x, x, x, x), tensor(0x1p40));
 }
 
+TEST_CASE("dot products are the same in every layout") {
+  const Tensor a = round(testing::sample({6, 5}, 1) * 8);
+  const Tensor b = round(testing::sample({6, 5}, 2) * 8);
+  for (const Tensor& left : {a, transpose(contiguous(transpose(a)))}) {
+    CHECK_SAME(einsum("ij,ij->i", left, b), sum(a * b, 1));
+    CHECK_SAME(einsum("ij,ji->j", left, transpose(b)), sum(a * b, 0));
+    CHECK_SAME(tensordot(left, b), sum(a * b));
+  }
+}
+
 TEST_CASE("malformed subscripts are refused") {
   const Tensor x = zeros({2, 3});
   for (const char* text : {"i.j", "ij-", "ij->->", "i1", "......", "ij->i,j", "i\xff", "ij>"}) {

@@ -35,6 +35,17 @@ TEST_CASE("assigning operators leave other holders of the old value alone") {
   CHECK_SAME(view, ones(2));
 }
 
+TEST_CASE("a number for each row broadcasts along short and long rows, from either side") {
+  for (const int64_t length : {7, 255, 300, 2100}) {
+    const Tensor x = testing::sample({2, 9, length}, 1);
+    const Tensor each = testing::sample({2, 9, 1}, 2);
+    const Tensor copies = contiguous(broadcast_to(each, x.shape()));
+    CHECK_SAME(x - each, x - copies);
+    CHECK_SAME(each / x, copies / x);
+    CHECK_SAME(x < each, x < copies);
+  }
+}
+
 TEST_CASE("a variable is an operand, and assigning operators change it") {
   const Variable weight(ones(2));
   const Tensor before = weight;

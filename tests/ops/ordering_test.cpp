@@ -26,6 +26,12 @@ TEST_CASE("NaN sorts as the largest, and the two zeros as equals") {
   CHECK_ERROR("k is 7", top_k(x, 7));
 }
 
+TEST_CASE("broadcast rows are ordered as their copies are") {
+  const Tensor x = broadcast_to(testing::sample({3, 1, 7}, 1), {2, 3, 4, 7});
+  CHECK_SAME(argsort(x), argsort(contiguous(x)));
+  CHECK_SAME(top_k(x, 2)[0], top_k(contiguous(x), 2)[0]);
+}
+
 TEST_CASE("rows with many ties are ordered stably, by each method") {
   for (const int length : {100, 250, 3000}) {
     const Tensor drawn = round(testing::sample(length, 1) * 20);

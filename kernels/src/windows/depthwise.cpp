@@ -91,7 +91,7 @@ void convolve_groups(const Convolve<T>& job) {
     bundle.store(sums, out);
   };
   StretchWalk(job.windows, job.towards, channels).walk_all([&](const Stretch& stretch) {
-    for_each_bundle<T>(stretch, channels, sum);
+    for_each_bundle<T, group == 1>(stretch, channels, sum);
     if (job.activation == Activation::linear) return;
     activate(job.activation, job.target + stretch.target, channels, stretch.pixels, channels);
   });
@@ -130,8 +130,9 @@ void differentiate_groups(const KernelGradient<T>& job) {
       }
     };
     __builtin_memset(sums, 0, rows * length * sizeof(T));
-    walk.walk(walk.parts() * piece / pieces, walk.parts() * (piece + 1) / pieces,
-              [&](const Stretch& stretch) { for_each_bundle<T>(stretch, channels, add); });
+    walk.walk(
+        walk.parts() * piece / pieces, walk.parts() * (piece + 1) / pieces,
+        [&](const Stretch& stretch) { for_each_bundle<T, group == 1>(stretch, channels, add); });
     for (int64_t row = 0; row < rows; ++row) {
       T* const to = share + row * channels;
       const T* const from = sums + row * length;

@@ -98,7 +98,7 @@ int64_t pixels_per_vector(int64_t channels) {
 }
 
 /// The stretch and the body come as copies, which no store can change, so they stay in registers.
-template <class T, class Body>
+template <class T, bool is_light, class Body>
 [[gnu::noinline, gnu::flatten]] void take_bundles(const Stretch stretch, int64_t pixel,
                                                   int64_t channels, bool may_slide,
                                                   const Body body) {
@@ -111,13 +111,15 @@ template <class T, class Body>
           });
     }
   };
+  if constexpr (is_light && vector_registers == 32) take(std::integral_constant<int, 12>());
   take(std::integral_constant<int, 6>());
   take(std::integral_constant<int, 2>());
   take(std::integral_constant<int, 1>());
 }
 
-/// Calls `body(bundle)` for bundles that cover the stretch.
-template <class T, class Body>
+/// Calls `body(bundle)` for bundles that cover the stretch. A body `is_light` if it holds only two
+/// vectors for each pixel.
+template <class T, bool is_light = false, class Body>
 void for_each_bundle(const Stretch& stretch, int64_t channels, const Body& body) {
   const bool is_dense = stretch.source_step == channels && stretch.target_step == channels;
   const int64_t together = is_dense && stretch.pixels > 1 ? pixels_per_vector<T>(channels) : 1;
@@ -126,10 +128,10 @@ void for_each_bundle(const Stretch& stretch, int64_t channels, const Body& body)
     Stretch wide = stretch;
     wide.pixels /= together;
     wide.source_step = wide.target_step = together * channels;
-    take_bundles<T>(wide, 0, together * channels, false, body);
+    take_bundles<T, is_light>(wide, 0, together * channels, false, body);
     done = wide.pixels * together;
   }
-  if (done < stretch.pixels) take_bundles<T>(stretch, done, channels, true, body);
+  if (done < stretch.pixels) take_bundles<T, is_light>(stretch, done, channels, true, body);
 }
 
 class StretchWalk {

@@ -57,47 +57,56 @@ template <int side>
   });
 }
 
+/// Up to `width` target channels of one group.
+struct Columns {
+  int64_t group;
+  int64_t first;
+  int64_t count;
+
+  int64_t stride() const { return round_up(count, lanes); }
+};
+
 /// The kernel at the points: for each panel of columns, 36 matrices of [depth, panel].
 template <int side>
 class TransformedKernel {
  public:
   explicit TransformedKernel(const Sides<float>& sides)
-      : sides_(sides), data_(divide_up(sides.columns, width) * points * step(0)) {
+      : sides_(sides), data_(panels() * points * step(0)) {
     const int64_t blocks = divide_up(sides.depth, block_depth);
-    const int64_t tasks = divide_up(sides.columns, width) * blocks;
-    parallel_for(tasks, grain_for(points * block_depth * stride(0) / 2),
+    parallel_for(panels() * blocks, grain_for(points * block_depth * columns(0).stride() / 2),
                  [&](int64_t begin, int64_t end) {
-                   for (int64_t i = begin; i < end; ++i)
-                     fill(i % blocks * block_depth, i / blocks * width);
+                   for (int64_t i = begin; i < end; ++i) fill(i % blocks * block_depth, i / blocks);
                  });
   }
 
-  int64_t stride(int64_t column) const {
-    return round_up(lesser(width, sides_.columns - column), lanes);
+  int64_t panels() const { return sides_.job.groups * panels_each(); }
+  Columns columns(int64_t panel) const {
+    const int64_t first = panel % panels_each() * width;
+    return {panel / panels_each(), first, lesser(width, sides_.columns - first)};
   }
-  float* at(int64_t point, int64_t column) const {
-    return &data_[column / width * points * step(0) + point * step(column)];
-  }
+  /// A panel's matrix at the first point, and the distance to the next point's.
+  float* at(int64_t panel) const { return &data_[panel * points * step(0)]; }
+  int64_t step(int64_t panel) const { return point_step(sides_.depth * columns(panel).stride()); }
 
  private:
   static constexpr int64_t block_depth = 16;
   static constexpr int taps = side * side;
 
-  int64_t step(int64_t column) const { return point_step(sides_.depth * stride(column)); }
+  int64_t panels_each() const { return divide_up(sides_.columns, width); }
 
-  [[gnu::flatten]] void fill(int64_t first_row, int64_t column) const {
+  [[gnu::flatten]] void fill(int64_t first_row, int64_t panel) const {
+    const Columns part = columns(panel);
     constexpr int64_t tap_step = point_step(block_depth * width);
     const int64_t rows = lesser(block_depth, sides_.depth - first_row);
     const Scratch<float> scratch(taps * tap_step);
     float* const packed = scratch.data();
     for (int tap = 0; tap < taps; ++tap) {
       pack_panel(packed + (sides_.is_transposed ? taps - 1 - tap : tap) * tap_step,
-                 sides_.weights(tap).from(first_row, column), rows,
-                 lesser(width, sides_.columns - column));
+                 sides_.weights(tap, part.group).from(first_row, part.first), rows, part.count);
     }
-    float* const to = at(0, column) + first_row * stride(column);
-    const int64_t to_step = step(column);
-    for (int64_t i = 0, end = rows * stride(column); i < end; i += lanes) {
+    float* const to = at(panel) + first_row * part.stride();
+    const int64_t to_step = step(panel);
+    for (int64_t i = 0, end = rows * part.stride(); i < end; i += lanes) {
       transform_square<side, patch_side>(
           [](const Line<side>& line) { return normalize(evaluate(line)); },
           [&](int y, int x) { return V::load(packed + (y * side + x) * tap_step + i); },
@@ -115,7 +124,7 @@ template <int side>
                                                         float* gradient, const Planes& sums,
                                                         int64_t rows, int64_t columns) {
   const int64_t step = sums.step;
-  const int64_t tap_step = job.channels * job.filters;
+  const int64_t tap_step = job.channels / job.groups * job.filters;
   for (int64_t row = 0; row < rows; ++row) {
     const float* const from = sums.at(0, row);
     float* const to = gradient + row * job.filters;
@@ -169,21 +178,26 @@ void convolve_tiles(const Convolve<float>& job) {
 
   parallel_for(all.count, block_tiles, [&](int64_t begin, int64_t end) {
     const Tiles tiles = all.part(begin, end);
-    const Planes patches(block_tiles, sides.depth);
+    const Planes patches(block_tiles, sides.source_channels);
     const Planes products(block_tiles, lesser(width, sides.columns));
     Prefetcher next_source = all.part(end, end + block_tiles).prefetcher(source);
     Prefetcher own_results = tiles.prefetcher(results);
     to_points<patch_side>(patches, tiles, source);
-    for (int64_t column = 0; column < sides.columns; column += width) {
-      const int64_t stride = kernel.stride(column);
+    for (int64_t panel = 0; panel < kernel.panels(); ++panel) {
+      const Columns part = kernel.columns(panel);
+      const float* const weights = kernel.at(panel);
+      const int64_t step = kernel.step(panel);
       for (int point = 0; point < points; ++point) {
-        if (column == 0) own_results.fetch_share();
-        if (column + width >= sides.columns) next_source.fetch_share();
-        multiply<float>({products.at(point), products.stride, patches.at(point), patches.stride, 1,
-                         kernel.at(point, column), stride, tiles.count, stride, sides.depth});
+        if (panel == 0) own_results.fetch_share();
+        if (panel + 1 == kernel.panels()) next_source.fetch_share();
+        multiply<float>({products.at(point), products.stride,
+                         patches.at(point) + part.group * sides.depth, patches.stride, 1,
+                         weights + point * step, part.stride(), tiles.count, part.stride(),
+                         sides.depth});
       }
-      from_points<tile_side_for(kernel_side)>(results.part(column, width), tiles, products,
-                                              job.bias != nullptr ? job.bias + column : nullptr,
+      const int64_t channel = part.group * sides.columns + part.first;
+      from_points<tile_side_for(kernel_side)>(results.part(channel, part.count), tiles, products,
+                                              job.bias != nullptr ? job.bias + channel : nullptr,
                                               job.activation);
     }
   });
@@ -225,27 +239,31 @@ void differentiate_tiles(const KernelGradient<float>& job) {
   const auto even_side = [](int64_t count) {
     return round_up(divide_up(count, divide_up(count, most_side)), lanes);
   };
-  const int64_t height = even_side(job.channels);
-  const int64_t length = even_side(job.filters);
-  const int64_t across = divide_up(job.filters, length);
-  const int64_t blocks = divide_up(job.channels, height) * across;
+  const int64_t channels = job.channels / job.groups;
+  const int64_t filters = job.filters / job.groups;
+  const int64_t height = even_side(channels);
+  const int64_t length = even_side(filters);
+  const int64_t across = divide_up(filters, length);
+  const int64_t blocks_each = divide_up(channels, height) * across;
+  const int64_t blocks = job.groups * blocks_each;
   const int64_t most_tiles = is_large(height, length) ? 96 : 32;
   // Each piece ends by transforming a whole kernel, so beyond two they must be long.
   int64_t pieces = blocks == 1 && all.count >= 32 ? 2 : 1;
   while (pieces * blocks < wanted_tasks && all.count >= 2 * pieces * 96) pieces *= 2;
 
-  const int64_t products = all.count * points * job.channels * divide_up(job.filters, lanes);
+  const int64_t products = all.count * points * job.channels * divide_up(filters, lanes);
   sum_of_pieces(job, pieces, blocks, products, [&](float* share, int64_t piece, int64_t block) {
-    const int64_t channel = block / across * height;
+    const int64_t group = block / blocks_each;
+    const int64_t channel = block % blocks_each / across * height;
     const int64_t filter = block % across * length;
-    const Images<const float> rows = image.part(channel, height);
-    const Images<const float> columns = upstream.part(filter, length);
+    const auto rows = image.part(group * channels, channels).part(channel, height);
+    const auto columns = upstream.part(group * filters, filters).part(filter, length);
     const Planes sums(rows.columns, columns.columns);
     sum_at_points<tile_side_for(kernel_side)>(
         sums, all.part(all.count * piece / pieces, all.count * (piece + 1) / pieces), most_tiles,
         rows, columns);
-    kernel_from_points<kernel_side>(job, share + channel * job.filters + filter, sums, rows.columns,
-                                    columns.columns);
+    kernel_from_points<kernel_side>(job, share + channel * job.filters + group * filters + filter,
+                                    sums, rows.columns, columns.columns);
   });
 }
 
@@ -256,7 +274,7 @@ bool suits(const Convolution& convolution) {
   const auto fits = [](const WindowAxis& axis, int64_t taps) {
     return axis.taps == taps && axis.stride == 1 && axis.dilation == 1;
   };
-  if (convolution.groups != 1 || deep.taps != 1 || deep.stride != 1 || deep.image != deep.windows ||
+  if (deep.taps != 1 || deep.stride != 1 || deep.image != deep.windows ||
       !fits(down, across.taps) || !(fits(across, 3) || fits(across, 5))) {
     return false;
   }
@@ -264,9 +282,11 @@ bool suits(const Convolution& convolution) {
   constexpr double patch_cost = 300;
   constexpr double kernel_cost = 600;
   const auto vectors = [](int64_t count) { return static_cast<double>(divide_up(count, lanes)); };
-  const double matrix = static_cast<double>(convolution.channels) * vectors(convolution.filters);
-  const double tile_cost =
-      points * matrix + patch_cost * (vectors(convolution.channels) + vectors(convolution.filters));
+  // These are all for one group.
+  const int64_t channels = convolution.channels / convolution.groups;
+  const int64_t filters = convolution.filters / convolution.groups;
+  const double matrix = static_cast<double>(channels) * vectors(filters);
+  const double tile_cost = points * matrix + patch_cost * (vectors(channels) + vectors(filters));
   const Tiles tiles(convolution.windows, down.windows, across.windows);
   return static_cast<double>(tiles.count) * tile_cost + kernel_cost * matrix <
          static_cast<double>(convolution.windows.count() * convolution.windows.taps()) * matrix;
