@@ -100,10 +100,12 @@ template <class T>
 
 template <class T>
 [[gnu::always_inline]] inline Pair<T> exact_product(Vec<T> a, Vec<T> b) {
-  const Vec<T> product = a * b;
 #if defined(__FMA__) || defined(__aarch64__)
+  // Not `a * b`, which the compiler may fuse, unrounded, into whatever is added to it later.
+  const Vec<T> product = fma(a, b, 0);
   return {product, fma(a, b, -product)};
 #else
+  const Vec<T> product = a * b;
   // Halves are short enough to multiply without rounding.
   constexpr auto upper_half = typename Vec<T>::Integer{-1} << (fraction_bits<T> / 2 + 1);
   const Vec<T> a1 = Vec<T>::from_bits(a.bits() & upper_half);

@@ -147,7 +147,7 @@ std::vector<Function> functions(DType dtype) {
       {"mod", exact, 2, mod, is_single ? numpy_mod<float> : numpy_mod<double>},
       {"floor_divide", exact, 2, floor_divide,
        is_single ? numpy_floor_divide<float> : numpy_floor_divide<double>},
-      {"power", primitive, 2, power, powl},
+      {"power", 1.5, 2, power, powl},
   };
   for (const double exponent : {-1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 3.0}) {
     all.push_back(unary(
