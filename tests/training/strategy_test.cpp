@@ -1,4 +1,5 @@
 // The seam for data parallelism, with a thread for each rank.
+#include <algorithm>
 #include <barrier>
 #include <stdexcept>
 #include <thread>
