@@ -15,7 +15,7 @@ class ScoredAttention : public Builtin {
       : Builtin({class_name, options},
                 {.supports_masking = true, .cast = LayerTraits::Cast::all, .min_rank = 3}),
         dropout_(options.dropout) {
-    require_rate(class_name, "dropout", dropout_);
+    require_below_one({class_name, "dropout"}, dropout_);
     if (dropout_ > 0) generator_ = add_generator(options.seed);
   }
 

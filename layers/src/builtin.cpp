@@ -1,7 +1,6 @@
 #include "builtin.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace reel::layers {
 
@@ -67,29 +66,12 @@ std::string with_rank(std::string_view stem, int rank, std::string_view suffix) 
   return fmt::format("{}{}D{}", stem, rank, suffix);
 }
 
-void require_positive(std::string_view class_name, std::string_view option, int64_t value) {
-  if (value <= 0) fail<ValueError>("{}: {} is {}, but must be positive", class_name, option, value);
-}
-
-void require_not_negative(std::string_view class_name, std::string_view option, double value) {
-  if (!std::isfinite(value) || value < 0) {
-    fail<ValueError>("{}: {} is {}, but must be finite and not negative", class_name, option,
-                     value);
-  }
-}
-
-void require_rate(std::string_view class_name, std::string_view option, double value) {
-  if (!(value >= 0 && value < 1)) {
-    fail<ValueError>("{}: {} is {}, but must lie in [0, 1)", class_name, option, value);
-  }
-}
-
 Dims per_axis(std::string_view class_name, std::string_view option, const Dims& values, int rank) {
   if (values.rank() != 1 && values.rank() != rank) {
     fail<ValueError>("{}: {} is {}, but must have one value, or one for each of {} axes",
                      class_name, option, values, rank);
   }
-  for (const int64_t value : values) require_positive(class_name, option, value);
+  for (const int64_t value : values) require_positive({class_name, option}, value);
   return values.rank() == 1 ? Dims::filled(rank, values[0]) : values;
 }
 

@@ -1,7 +1,7 @@
 // What the library's own layers share.
 #pragma once
 
-#include <reel/internal/fail.hpp>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/layers/activations.hpp>
 #include <reel/layers/layer.hpp>
 #include <reel/ops.hpp>
@@ -41,11 +41,6 @@ Config encoded(const T& value) {
 /// "Conv2D", for "Conv" and 2.
 std::string with_rank(std::string_view stem, int rank, std::string_view suffix = "");
 
-// Each throws ValueError, naming the class and the option, unless the value is in range.
-void require_positive(std::string_view class_name, std::string_view option, int64_t value);
-void require_not_negative(std::string_view class_name, std::string_view option, double value);
-/// A probability in [0, 1).
-void require_rate(std::string_view class_name, std::string_view option, double value);
 /// A positive value for each of `rank` spatial axes, from that many or from one for all.
 Dims per_axis(std::string_view class_name, std::string_view option, const Dims& values, int rank);
 

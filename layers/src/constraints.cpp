@@ -9,7 +9,7 @@ namespace {
 /// Moves each norm `rate` of the way into [low, high].
 Constraint limit_norms(const char* class_name, Config options, const Axes& axis, double low,
                        double high, double rate) {
-  layers::require_not_negative(class_name, "min_value", low);
+  require_not_negative({class_name, "min_value"}, low);
   if (!(high >= low)) {
     fail<ValueError>("{}: max_value is {}, but must be at least {}", class_name, high, low);
   }

@@ -25,7 +25,7 @@ class Convolution : public Builtin {
     if (settings.use_bias) bias = add_bias({size}, settings);
   }
   Variable add_depthwise_kernel(std::string name, const Shape& input) {
-    require_positive(class_name(), "depth_multiplier", settings.depth_multiplier);
+    require_positive({class_name(), "depth_multiplier"}, settings.depth_multiplier);
     return add_weight(std::move(name),
                       window.followed_by({fixed_size(input, -1), settings.depth_multiplier}),
                       {settings.depthwise_initializer, settings.depthwise_regularizer,
@@ -70,7 +70,7 @@ class Convolution : public Builtin {
         class_name, for_each_axis(class_name, rank, options),
         {{"kernel_size", encoded(per_axis(class_name, "kernel_size", kernel_size, rank))}});
     if (filters) {
-      require_positive(class_name, "filters", *filters);
+      require_positive({class_name, "filters"}, *filters);
       description.config.set("filters", *filters);
     }
     return description;
@@ -81,7 +81,7 @@ class ConvLayer final : public Convolution<ConvolutionOptions> {
  public:
   ConvLayer(int rank, int64_t count, const Dims& kernel_size, const ConvolutionOptions& options)
       : Convolution(with_rank("Conv", rank), rank, count, kernel_size, options) {
-    require_positive(class_name(), "groups", options.groups);
+    require_positive({class_name(), "groups"}, options.groups);
     if (filters % options.groups != 0) {
       fail<ValueError>("{}: {} groups do not divide {} filters", class_name(), options.groups,
                        filters);

@@ -12,7 +12,7 @@ class DenseLayer final : public Builtin {
       : Builtin({"Dense", options, {{"units", units}}}, along_last_axis),
         units_(units),
         options_(options) {
-    require_positive("Dense", "units", units);
+    require_positive({"Dense", "units"}, units);
   }
 
   void build(const Shape& input) override {

@@ -8,9 +8,9 @@ namespace reel::layers {
 namespace {
 
 Layer relu_layer(const ReLUOptions& options) {
-  require_not_negative("ReLU", "max_value", options.max_value.value_or(0));
-  require_not_negative("ReLU", "negative_slope", options.negative_slope);
-  require_not_negative("ReLU", "threshold", options.threshold);
+  require_not_negative({"ReLU", "max_value"}, options.max_value);
+  require_not_negative({"ReLU", "negative_slope"}, options.negative_slope);
+  require_not_negative({"ReLU", "threshold"}, options.threshold);
   return function_layer({"ReLU", options}, elementwise,
                         [cap = options.max_value, slope = options.negative_slope,
                          threshold = options.threshold](const Tensor& x, CallContext&) {
@@ -24,7 +24,7 @@ Layer relu_layer(const ReLUOptions& options) {
 }
 
 Layer leaky_relu_layer(const LeakyReLUOptions& options) {
-  require_not_negative("LeakyReLU", "negative_slope", options.negative_slope);
+  require_not_negative({"LeakyReLU", "negative_slope"}, options.negative_slope);
   return function_layer({"LeakyReLU", options}, elementwise,
                         [slope = options.negative_slope](const Tensor& x, CallContext&) {
                           return leaky_relu(x, slope);

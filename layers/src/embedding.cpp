@@ -13,8 +13,8 @@ class EmbeddingLayer final : public Builtin {
                 {.cast = LayerTraits::Cast::none}),
         shape_(input_dim, output_dim),
         options_(options) {
-    require_positive("Embedding", "input_dim", input_dim);
-    require_positive("Embedding", "output_dim", output_dim);
+    require_positive({"Embedding", "input_dim"}, input_dim);
+    require_positive({"Embedding", "output_dim"}, output_dim);
   }
 
   void build(const Shape& /*input*/) override {

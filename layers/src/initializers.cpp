@@ -33,7 +33,7 @@ Initializer filled(std::string class_name, Config options, double value) {
 using NormalDraw = Tensor (*)(const Shape&, const random::NormalOptions&);
 
 Initializer normal(const char* class_name, const NormalOptions& options, NormalDraw draw) {
-  layers::require_not_negative(class_name, "stddev", options.stddev);
+  require_not_negative({class_name, "stddev"}, options.stddev);
   return {class_name, to_config(options), [=](const Shape& shape, DType dtype) {
             random::Generator generator = generator_for(options.seed);
             return draw(shape, {options.mean, options.stddev, dtype, &generator});
@@ -127,9 +127,7 @@ Initializer RandomUniform(const UniformOptions& options) {
 }
 
 Initializer VarianceScaling(const VarianceScalingOptions& options) {
-  if (!(options.scale > 0)) {
-    fail<ValueError>("VarianceScaling: scale is {}, but must be positive", options.scale);
-  }
+  require_positive({"VarianceScaling", "scale"}, options.scale);
   return {"VarianceScaling", to_config(options), variance_scaling(options)};
 }
 

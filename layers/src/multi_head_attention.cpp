@@ -93,11 +93,11 @@ class MultiHeadAttentionLayer final : public Builtin {
         key_dim_(key_dim),
         value_dim_(options.value_dim.value_or(key_dim)),
         options_(options) {
-    require_positive(class_name(), "num_heads", heads);
-    require_positive(class_name(), "key_dim", key_dim);
-    require_positive(class_name(), "value_dim", value_dim_);
-    require_positive(class_name(), "sliding_window", options.sliding_window.value_or(1));
-    require_rate(class_name(), "dropout", options.dropout);
+    require_positive({class_name(), "num_heads"}, heads);
+    require_positive({class_name(), "key_dim"}, key_dim);
+    require_positive({class_name(), "value_dim"}, value_dim_);
+    require_positive({class_name(), "sliding_window"}, options.sliding_window);
+    require_below_one({class_name(), "dropout"}, options.dropout);
     if (options.dropout > 0) generator_ = add_generator(options.seed);
   }
 

@@ -41,7 +41,7 @@ class NoiseLayer final : public Builtin {
 template <class Options>
 Layer with_rate(const std::string& class_name, double rate, const Options& options,
                 const LayerTraits& traits, NoiseLayer::Noise noise) {
-  require_rate(class_name, "rate", rate);
+  require_below_one({class_name, "rate"}, rate);
   Description description(class_name, options, {{"rate", rate}});
   if constexpr (std::is_same_v<Options, DropoutOptions>) {
     if (options.noise_shape) {
@@ -72,7 +72,7 @@ Tensor normal_like(const Tensor& x, double mean, double stddev, random::Generato
 }
 
 Layer gaussian_noise(double stddev, const NoiseOptions& options) {
-  require_not_negative("GaussianNoise", "stddev", stddev);
+  require_not_negative({"GaussianNoise", "stddev"}, stddev);
   return NoiseLayer({"GaussianNoise", options, {{"stddev", stddev}}}, {}, options.seed, stddev,
                     [=](const Tensor& x, random::Generator& generator) {
                       return x + normal_like(x, 0, stddev, generator);

@@ -12,7 +12,7 @@ class Affine : public Builtin {
  protected:
   Affine(const char* class_name, const Options& given)
       : Builtin({class_name, given}, along_last_axis), settings(given) {
-    require_not_negative(class_name, "epsilon", given.epsilon);
+    require_not_negative({class_name, "epsilon"}, given.epsilon);
   }
 
   void add_gamma_and_beta(const Shape& shape) {
@@ -37,10 +37,7 @@ class BatchNormalizationLayer final : public Affine<BatchNormalizationOptions> {
  public:
   explicit BatchNormalizationLayer(const BatchNormalizationOptions& options)
       : Affine("BatchNormalization", options) {
-    if (!(options.momentum >= 0 && options.momentum <= 1)) {
-      fail<ValueError>("BatchNormalization: momentum is {}, but must lie in [0, 1]",
-                       options.momentum);
-    }
+    require_fraction({"BatchNormalization", "momentum"}, options.momentum);
   }
 
   void build(const Shape& input) override {
@@ -132,7 +129,7 @@ class GroupNormalizationLayer final : public Affine<GroupNormalizationOptions> {
  public:
   explicit GroupNormalizationLayer(const GroupNormalizationOptions& options)
       : Affine("GroupNormalization", options) {
-    if (options.groups != -1) require_positive("GroupNormalization", "groups", options.groups);
+    if (options.groups != -1) require_positive({"GroupNormalization", "groups"}, options.groups);
   }
 
   void build(const Shape& input) override {
@@ -168,7 +165,7 @@ class RMSNormalizationLayer final : public Builtin {
       : Builtin({"RMSNormalization", options}, {.cast = LayerTraits::Cast::all, .min_rank = 1}),
         axes_(options.axis),
         epsilon_(options.epsilon) {
-    require_not_negative("RMSNormalization", "epsilon", epsilon_);
+    require_not_negative({"RMSNormalization", "epsilon"}, epsilon_);
   }
 
   void build(const Shape& input) override {

@@ -39,7 +39,7 @@ class NormalizationLayer final : public Builtin {
       fail<ValueError>("Normalization: takes both mean and variance, or neither");
     }
     if (options.variance)
-      require_not_negative("Normalization", "variance",
+      require_not_negative({"Normalization", "variance"},
                            min(options.variance->values()).item<double>());
   }
 

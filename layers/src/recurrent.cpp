@@ -20,9 +20,9 @@ class RecurrentLayer final : public Recurrent {
       : Recurrent({name, options, {{"units", units}}}, spatial(1, LayerTraits::Cast::all)),
         units_(units),
         options_(options) {
-    require_positive(name, "units", units);
-    require_rate(name, "dropout", options.dropout);
-    require_rate(name, "recurrent_dropout", options.recurrent_dropout);
+    require_positive({name, "units"}, units);
+    require_below_one({name, "dropout"}, options.dropout);
+    require_below_one({name, "recurrent_dropout"}, options.recurrent_dropout);
     if (has_dropout()) generator_ = add_generator(options.seed);
   }
 

@@ -15,8 +15,8 @@ namespace regularizers {
 namespace {
 
 Regularizer elastic_net(const char* class_name, Config options, double l1, double l2) {
-  layers::require_not_negative(class_name, "l1", l1);
-  layers::require_not_negative(class_name, "l2", l2);
+  require_not_negative({class_name, "l1"}, l1);
+  require_not_negative({class_name, "l2"}, l2);
   return {class_name, std::move(options), [=](const Tensor& x) {
             if (l1 == 0) return l2 == 0 ? zeros({}, x.dtype()) : l2_loss(x) * (2 * l2);
             const Tensor lasso = sum(abs(x)) * l1;
@@ -34,7 +34,7 @@ Regularizer L1L2(const L1L2Options& options) {
 }
 
 Regularizer OrthogonalRegularizer(const OrthogonalOptions& options) {
-  layers::require_not_negative("OrthogonalRegularizer", "factor", options.factor);
+  require_not_negative({"OrthogonalRegularizer", "factor"}, options.factor);
   return {"OrthogonalRegularizer", to_config(options), [=](const Tensor& x) {
             if (x.rank() != 2) {
               fail<ShapeError>("OrthogonalRegularizer: takes a matrix, but got shape {}",

@@ -43,7 +43,7 @@ Layer permute_layer(const Dims& dims, const LayerOptions& options) {
 }
 
 Layer repeat_vector_layer(int64_t n, const LayerOptions& options) {
-  require_positive("RepeatVector", "n", n);
+  require_positive({"RepeatVector", "n"}, n);
   return function_layer({"RepeatVector", options, {{"n", n}}}, {.min_rank = 2, .max_rank = 2},
                         [n](const Tensor& x, CallContext&) {
                           return broadcast_to(expand_dims(x, 1), x.shape().inserted(1, n));

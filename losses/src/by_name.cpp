@@ -78,7 +78,7 @@ Loss Loss::from_config(const Config& config) {
 }
 
 void Loss::register_class(std::string class_name, std::function<Loss(const Config&)> make) {
-  table().add(std::move(class_name), std::move(make));
+  detail::ClassRegistry<Loss>::instance().add(std::move(class_name), std::move(make));
 }
 
 }  // namespace reel

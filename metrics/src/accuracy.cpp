@@ -75,7 +75,7 @@ void measure_sorted_ids(const Batch& batch, int64_t k, Totals totals) {
 using MeasureStanding = void (*)(const Batch&, Standing, Totals);
 
 Metric::Definition standing_mean(MeasureStanding measure, Standing standing = {}) {
-  losses::require_at_least("k", standing.k, 1);
+  require_at_least("k", standing.k, 1);
   return running_mean(Direction::up,
                       [=](const Batch& batch, Totals totals) { measure(batch, standing, totals); });
 }
@@ -113,7 +113,7 @@ Accuracy::Accuracy(const Options& options)
 
 BinaryAccuracy::BinaryAccuracy(const BinaryAccuracyOptions& options)
     : Metric(define("BinaryAccuracy", "binary_accuracy", options, [&] {
-        losses::require_finite("threshold", options.threshold);
+        require_finite("threshold", options.threshold);
         return running_mean(Direction::up,
                             [threshold = options.threshold](const Batch& batch, Totals totals) {
                               measure_binary(batch, threshold, totals);

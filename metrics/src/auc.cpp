@@ -55,7 +55,7 @@ std::vector<double> thresholds_of(const AUCOptions& options) {
   std::vector<double> thresholds = options.thresholds.values;
   require_thresholds(thresholds);
   if (thresholds.empty()) {
-    losses::require_between("num_thresholds", options.num_thresholds, 2, max_thresholds);
+    require_between("num_thresholds", options.num_thresholds, 2, max_thresholds);
     thresholds = evenly_spaced(options.num_thresholds);
   } else {
     thresholds.insert(thresholds.end(), {0, 1});
@@ -71,12 +71,11 @@ class Curve {
   explicit Curve(const AUCOptions& options)
       : options_(options), histogram_(thresholds_of(options)), labels_(options.num_labels) {
     const std::vector<double>& weights = options.label_weights.values;
-    for (const double weight : weights)
-      losses::require_not_negative("one of label_weights", weight);
+    for (const double weight : weights) require_not_negative("one of label_weights", weight);
     if (labels_) {
       if (!options.multi_label) fail<ValueError>("num_labels is given, but multi_label is not");
-      losses::require_between("num_labels", *labels_, 1,
-                              max_state_size / static_cast<int64_t>(histogram_.size()));
+      require_between("num_labels", *labels_, 1,
+                      max_state_size / static_cast<int64_t>(histogram_.size()));
     }
     if (weights.empty()) return;
     if (labels_.value_or(std::ssize(weights)) != std::ssize(weights)) {

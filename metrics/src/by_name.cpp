@@ -85,7 +85,7 @@ Metric Metric::from_config(const Config& config) {
 }
 
 void Metric::register_class(std::string class_name, std::function<Metric(const Config&)> make) {
-  table().add(std::move(class_name), std::move(make));
+  detail::ClassRegistry<Metric>::instance().add(std::move(class_name), std::move(make));
 }
 
 }  // namespace reel

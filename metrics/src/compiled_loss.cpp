@@ -98,7 +98,7 @@ struct CompiledLoss::Body final : detail::Compiled {
 
 CompiledLoss::CompiledLoss(std::vector<Output> outputs) {
   with_context("CompiledLoss", [&] {
-    for (const Output& output : outputs) losses::require_finite("weight", output.weight);
+    for (const Output& output : outputs) require_finite("weight", output.weight);
     body_ = std::make_shared<Body>(std::move(outputs));
   });
 }

@@ -60,8 +60,8 @@ struct Selection {
 Metric::Definition counting(const std::vector<double>& thresholds, const Selection& selection,
                             Direction direction,
                             std::function<Tensor(const std::vector<Confusion>&)> result) {
-  if (selection.top_k) losses::require_at_least("top_k", *selection.top_k, 1);
-  if (selection.class_id) losses::require_at_least("class_id", *selection.class_id, 0);
+  require_at_least("top_k", selection.top_k, 1);
+  require_at_least("class_id", selection.class_id, 0);
   const Histogram histogram(thresholds);
   return {.direction = direction,
           .state_size = histogram.size(),
@@ -113,8 +113,8 @@ Metric::Definition best_at(const char* class_name, const char* default_name,
   return define(class_name, default_name, options, [&] {
     if (!required.level) fail<ValueError>("{} is required", required.option);
     const double level = *required.level;
-    losses::require_fraction(required.option, level);
-    losses::require_between("num_thresholds", options.num_thresholds, 1, max_thresholds);
+    require_fraction(required.option, level);
+    require_between("num_thresholds", options.num_thresholds, 1, max_thresholds);
     const auto best_of = [wanted, level,
                           quantity = required.quantity](const std::vector<Confusion>& all) {
       double best = 0;

@@ -17,7 +17,7 @@ template <class AnyOptions, class Make>
 Metric::Definition define(const char* class_name, const char* default_name,
                           const AnyOptions& options, const Make& make) {
   Metric::Definition definition = with_context(class_name, [&] {
-    losses::require_possible_axis(options);
+    require_possible_axis(options);
     return make();
   });
   definition.class_name = class_name;

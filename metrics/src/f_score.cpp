@@ -53,8 +53,8 @@ Tensor result(State state, const std::optional<Average>& average, double beta) {
 
 Metric::Definition f_score(const std::optional<Average>& average, double beta,
                            std::optional<double> threshold) {
-  losses::require_positive("beta", beta);
-  if (threshold) losses::require_fraction("threshold", *threshold);
+  require_positive("beta", beta);
+  require_fraction("threshold", threshold);
   return {.direction = Direction::up,
           .state_size = row_count,
           .per_column = true,

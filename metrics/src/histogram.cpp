@@ -54,9 +54,8 @@ void Elements::require_probabilities(std::string_view remedy) const {
 }
 
 void require_thresholds(const std::vector<double>& thresholds) {
-  losses::require_between("the number of thresholds", std::ssize(thresholds), 0, max_thresholds);
-  for (const double threshold : thresholds)
-    losses::require_fraction("one of thresholds", threshold);
+  require_between("the number of thresholds", std::ssize(thresholds), 0, max_thresholds);
+  for (const double threshold : thresholds) require_fraction("one of thresholds", threshold);
 }
 
 std::vector<double> evenly_spaced(int64_t count) {

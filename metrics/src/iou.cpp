@@ -142,12 +142,11 @@ Tensor mean_iou(State state, const std::vector<int64_t>& targets) {
 
 void require_targets(const std::vector<int64_t>& targets, int64_t classes) {
   if (targets.empty()) fail<ValueError>("target_class_ids needs at least one class");
-  for (const int64_t id : targets)
-    losses::require_between("one of target_class_ids", id, 0, classes - 1);
+  for (const int64_t id : targets) require_between("one of target_class_ids", id, 0, classes - 1);
 }
 
 Metric::Definition iou(const IoUOptions& options) {
-  losses::require_between("num_classes", options.num_classes, 1, max_classes);
+  require_between("num_classes", options.num_classes, 1, max_classes);
   require_targets(options.target_class_ids, options.num_classes);
   return {
       .direction = Direction::up,
@@ -179,7 +178,7 @@ Metric::Definition variant(const char* class_name, const char* default_name,
 }
 
 Metric::Definition binary_iou(const BinaryIoUOptions& options) {
-  losses::require_finite("threshold", options.threshold);
+  require_finite("threshold", options.threshold);
   require_targets(options.target_class_ids, 2);
   const Histogram histogram({options.threshold}, true);
   const bool takes_logits = options.threshold <= 0 || options.threshold > 1;

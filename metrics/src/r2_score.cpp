@@ -95,7 +95,7 @@ Tensor result(State state, const R2ScoreOptions& options) {
 
 R2Score::R2Score(const R2ScoreOptions& options)
     : Metric(define("R2Score", "r2_score", options, [&] {
-        losses::require_at_least("num_regressors", options.num_regressors, 0);
+        require_at_least("num_regressors", options.num_regressors, 0);
         return Definition{
             .direction = Direction::up,
             .state_size = row_count,

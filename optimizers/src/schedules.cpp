@@ -21,7 +21,7 @@ namespace {
 
 void require_given(std::string_view option, double value) {
   if (std::isnan(value)) fail<ValueError>("{} is required", option);
-  require_within(ranges::not_negative, option, value);
+  require_not_negative(option, value);
 }
 
 void check(const PiecewiseConstantDecayOptions& options) {
@@ -32,9 +32,7 @@ void check(const PiecewiseConstantDecayOptions& options) {
   if (!std::is_sorted(options.boundaries.begin(), options.boundaries.end())) {
     fail<ValueError>("boundaries must be in rising order");
   }
-  for (const double value : options.values) {
-    require_within(ranges::not_negative, "one of values", value);
-  }
+  for (const double value : options.values) require_not_negative("one of values", value);
 }
 
 void check(const CosineDecayRestartsOptions& options) {

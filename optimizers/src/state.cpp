@@ -18,7 +18,7 @@ void check(const OptimizerOptions& options) {
   REEL_REQUIRE(options, ema_momentum, fraction);
   REEL_REQUIRE(options, ema_overwrite_frequency, positive);
   REEL_REQUIRE(options, loss_scale_factor, positive);
-  REEL_REQUIRE(options, gradient_accumulation_steps, two_or_more);
+  require_at_least("gradient_accumulation_steps", options.gradient_accumulation_steps, 2);
   const std::optional<double> clips[] = {options.clipnorm, options.clipvalue,
                                          options.global_clipnorm};
   if (std::count(std::begin(clips), std::end(clips), std::nullopt) < 2) {
@@ -137,9 +137,7 @@ Weight& OptimizerState::weight_of(const Variable& variable, size_t position) {
 }
 
 void OptimizerState::check_rate(double rate) const {
-  namespace ranges = optimizers::ranges;
-  require_within(algorithm_.divides_by_rate ? ranges::positive : ranges::not_negative,
-                 "learning_rate", rate);
+  (algorithm_.divides_by_rate ? require_positive : require_not_negative)("learning_rate", rate);
 }
 
 void OptimizerState::set_learning_rate(const LearningRate& rate) {
@@ -197,7 +195,7 @@ void OptimizerState::set_state(const Tensors& state) {
     });
   }
   const auto calls = state[0].item<int64_t>();
-  require_within(optimizers::ranges::not_negative, "iteration", calls);
+  require_not_negative("iteration", calls);
 
   if (options_.learning_rate.is_constant()) set_learning_rate(state[1].item<double>());
   calls_ = calls;

@@ -119,5 +119,15 @@ TEST_CASE("a class of one's own comes back from its config once registered") {
       "Pinball", [](const Config& config) { return Pinball(from_config<PinballOptions>(config)); });
   const Loss loss = Loss::from_config(Pinball({.quantile = 0.9}).config());
   CHECK_CLOSE(loss(doubles({1, 0}), doubles({0, 2})), number((0.9 + 0.2) / 2), 1e-12);
-  CHECK_ERROR("built in", Loss::register_class("Huber", [](const Config&) { return Loss(); }));
+}
+
+TEST_CASE("a registered class comes before a built-in one of the same name") {
+  // It makes the usual loss, since the registration outlasts this test.
+  static int made = 0;
+  Loss::register_class("Poisson", [](const Config& config) {
+    ++made;
+    return losses::Poisson(from_config<losses::Options>(config));
+  });
+  CHECK(Loss::from_config(losses::Poisson().config()).config() == losses::Poisson().config());
+  CHECK(made == 1);
 }

@@ -20,8 +20,7 @@ std::string validation_name(std::string_view name) {
 }
 
 std::optional<Dataset> validation_batches(const ValidationData& data, const FitOptions& options) {
-  if (options.validation_batch_size)
-    losses::require_at_least("validation_batch_size", *options.validation_batch_size, 1);
+  require_at_least("validation_batch_size", options.validation_batch_size, 1);
   std::optional<Dataset> batches = data.dataset;
   if (batches)
     refuse_with_dataset("validation_batch_size", options.validation_batch_size.has_value());
@@ -36,8 +35,7 @@ std::optional<Dataset> validation_batches(const ValidationData& data, const FitO
 
 /// Moves the last `fraction` of `all` into the result.
 ValidationData split_off(Batch& all, double fraction) {
-  if (!(fraction > 0 && fraction < 1))
-    fail<ValueError>("validation_split is {}, but must be in [0, 1)", fraction);
+  require_below_one("validation_split", fraction);
   const int64_t count = all.size();
   const auto kept = static_cast<int64_t>(std::floor(static_cast<double>(count) * (1 - fraction)));
   if (kept == 0 || kept == count) {
@@ -66,10 +64,10 @@ Fit::Fit(const Model& model, const Dataset& batches, std::optional<Dataset> vali
       feed_(training_data, batches, trainer_, options.initial_epoch),
       validation_(std::move(validation)),
       progress_{.epoch = options.initial_epoch} {
-  losses::require_at_least("epochs", options.epochs, 0);
-  losses::require_at_least("initial_epoch", options.initial_epoch, 0);
-  losses::require_at_least("steps_per_epoch", options.steps_per_epoch.value_or(1), 1);
-  losses::require_at_least("validation_freq", options.validation_freq, 1);
+  require_at_least("epochs", options.epochs, 0);
+  require_at_least("initial_epoch", options.initial_epoch, 0);
+  require_at_least("steps_per_epoch", options.steps_per_epoch, 1);
+  require_at_least("validation_freq", options.validation_freq, 1);
   if (batches.is_endless() && !options.steps_per_epoch &&
       options.epochs - options.initial_epoch > 1) {
     fail<ValueError>("the Dataset repeats without end, so steps_per_epoch is needed");

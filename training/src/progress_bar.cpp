@@ -55,7 +55,7 @@ std::string abbreviated(std::string text) {
 }  // namespace
 
 int verbosity(int verbose, bool is_chief) {
-  losses::require_between("verbose", verbose, 0, 2);
+  require_between("verbose", verbose, 0, 2);
   return is_chief ? verbose : 0;
 }
 

@@ -125,7 +125,7 @@ class BackupHooks final : public CallbackHooks, detail::Resumer {
  public:
   BackupHooks(const std::string& folder, const BackupAndRestoreOptions& options)
       : path_(std::filesystem::path(folder) / "backup.safetensors"), options_(options) {
-    losses::require_at_least("BackupAndRestore: save_freq", options.save_freq.value_or(1), 1);
+    require_at_least({"BackupAndRestore", "save_freq"}, options.save_freq, 1);
   }
 
   void on_train_begin() override {

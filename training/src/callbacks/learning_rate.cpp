@@ -35,12 +35,10 @@ class PlateauHooks : public LearningRateHooks {
   explicit PlateauHooks(const ReduceLROnPlateauOptions& options)
       : options_(options),
         monitor_("ReduceLROnPlateau", options.monitor, options.mode, options.min_delta) {
-    if (!(options.factor >= 0 && options.factor < 1)) {
-      fail<ValueError>("ReduceLROnPlateau: factor is {}, but must be in [0, 1)", options.factor);
-    }
-    losses::require_at_least("ReduceLROnPlateau: patience", options.patience, 0);
-    losses::require_at_least("ReduceLROnPlateau: cooldown", options.cooldown, 0);
-    losses::require_not_negative("ReduceLROnPlateau: min_lr", options.min_lr);
+    require_below_one({"ReduceLROnPlateau", "factor"}, options.factor);
+    require_at_least({"ReduceLROnPlateau", "patience"}, options.patience, 0);
+    require_at_least({"ReduceLROnPlateau", "cooldown"}, options.cooldown, 0);
+    require_not_negative({"ReduceLROnPlateau", "min_lr"}, options.min_lr);
   }
 
   void on_train_begin() override {

@@ -19,7 +19,7 @@ class CheckpointHooks : public CallbackHooks {
         options_(options),
         monitor_("ModelCheckpoint", options.monitor, options.mode),
         memory_{.best = options.initial_value_threshold} {
-    losses::require_at_least("ModelCheckpoint: save_freq", options.save_freq.value_or(1), 1);
+    require_at_least({"ModelCheckpoint", "save_freq"}, options.save_freq, 1);
   }
 
   // Finds now whatever would make the first save fail.

@@ -22,7 +22,7 @@ class EarlyStoppingHooks : public CallbackHooks {
   explicit EarlyStoppingHooks(const EarlyStoppingOptions& options)
       : options_(options),
         monitor_("EarlyStopping", options.monitor, options.mode, options.min_delta) {
-    losses::require_at_least("EarlyStopping: patience", options.patience, 0);
+    require_at_least({"EarlyStopping", "patience"}, options.patience, 0);
   }
 
   const Memory& memory() const { return memory_; }

@@ -16,8 +16,8 @@ using Clock = std::chrono::steady_clock;
 class TensorBoardHooks : public CallbackHooks {
  public:
   explicit TensorBoardHooks(const TensorBoardOptions& options) : options_(options) {
-    losses::require_at_least("TensorBoard: histogram_freq", options.histogram_freq, 0);
-    losses::require_at_least("TensorBoard: update_freq", options.update_freq.value_or(1), 1);
+    require_at_least({"TensorBoard", "histogram_freq"}, options.histogram_freq, 0);
+    require_at_least({"TensorBoard", "update_freq"}, options.update_freq, 1);
   }
 
   void on_train_begin() override {

@@ -16,7 +16,6 @@ using detail::Pipeline;
 using detail::stage_generator;
 using detail::Table;
 using detail::upstream;
-using losses::require_at_least;
 
 namespace {
 
@@ -97,7 +96,7 @@ Dataset Dataset::from_tensor_slices(TensorGroup x, TensorGroup y, TensorGroup sa
 }
 
 Dataset Dataset::from_function(int64_t size, std::function<Batch(int64_t)> element) {
-  require_at_least("from_function: size", size, 0);
+  require_at_least({"from_function", "size"}, size, 0);
   require_function("from_function", element);
   return Dataset(pipeline_of({.size = size, .element = std::move(element)}));
 }
@@ -147,7 +146,7 @@ Dataset Dataset::filter(std::function<bool(const Batch&)> keep) const {
 }
 
 Dataset Dataset::shuffle(int64_t buffer_size, const ShuffleOptions& options) const {
-  require_at_least("shuffle: buffer_size", buffer_size, 1);
+  require_at_least({"shuffle", "buffer_size"}, buffer_size, 1);
   const auto sampler_for = samplers_for(options);
   if (const auto& table = state_->pipeline.table) {
     Table permuted = *table;
@@ -194,7 +193,7 @@ Dataset Dataset::batch(int64_t batch_size, const BatchOptions& options) const {
 }
 
 Dataset Dataset::prefetch(int64_t buffer_size) const {
-  require_at_least("prefetch: buffer_size", buffer_size, 1);
+  require_at_least({"prefetch", "buffer_size"}, buffer_size, 1);
   return Dataset(derived(*this, size(), [source = *this, buffer_size](const Pass& pass) {
     return detail::prefetched(source.read(pass), buffer_size);
   }));
@@ -231,7 +230,7 @@ Pipeline Dataset::select(int64_t first, int64_t stride, int64_t limit) const {
 }
 
 Dataset Dataset::shard(int64_t num_shards, int64_t index) const {
-  require_at_least("shard: num_shards", num_shards, 1);
+  require_at_least({"shard", "num_shards"}, num_shards, 1);
   if (index < 0 || index >= num_shards) {
     fail<ValueError>("shard: index is {}, but must be in [0, {})", index, num_shards);
   }
@@ -241,20 +240,20 @@ Dataset Dataset::shard(int64_t num_shards, int64_t index) const {
 }
 
 Dataset Dataset::take(int64_t count) const {
-  require_at_least("take: count", count, 0);
+  require_at_least({"take", "count"}, count, 0);
   Pipeline part = select(0, 1, count);
   part.endless = false;
   return Dataset(std::move(part));
 }
 
 Dataset Dataset::skip(int64_t count) const {
-  require_at_least("skip: count", count, 0);
+  require_at_least({"skip", "count"}, count, 0);
   return Dataset(select(count, 1, unlimited));
 }
 
 Dataset Dataset::repeat(std::optional<int64_t> count) const {
   const int64_t rounds = count.value_or(unlimited);
-  require_at_least("repeat: count", rounds, 1);
+  require_at_least({"repeat", "count"}, rounds, 1);
   std::optional<int64_t> total = size();
   total = total && count && *total <= unlimited / rounds ? std::optional(*total * rounds)
                                                          : std::nullopt;

@@ -20,7 +20,7 @@ Config config_of(const Definition& definition) {
 /// Whether `identifier` is `class_name`, its function's name, or Keras's short form of it.
 bool is_name_for(std::string_view identifier, std::string_view class_name);
 
-/// The built-in classes of one kind of handle, and those that users have registered.
+/// The built-in classes of one kind of handle, and before them those that users have registered.
 template <class Handle>
 class ClassTable {
  public:
@@ -41,18 +41,10 @@ class ClassTable {
   ClassTable(std::string_view kind, std::span<const Builtin> builtins)
       : kind_(kind), builtins_(builtins) {}
 
-  void add(std::string class_name, Maker make) {
-    if (!make) fail<ValueError>("{} \"{}\" is registered with no function", kind_, class_name);
-    if (builtin(class_name) != nullptr)
-      fail<ValueError>("{} \"{}\" is built in", kind_, class_name);
-    registry().add(std::move(class_name), std::move(make));
-  }
-
   Handle make(std::string_view class_name, const Config& config) const {
-    if (const Builtin* found = builtin(class_name)) {
-      return with_context(class_name, [&] { return found->make(config); });
-    }
-    return make_registered(class_name, config);
+    const Builtin* found = registry().find(class_name) ? nullptr : builtin(class_name);
+    if (found == nullptr) return make_registered(class_name, config);
+    return with_context(class_name, [&] { return found->make(config); });
   }
 
   Handle make_registered(std::string_view class_name, const Config& config) const {
