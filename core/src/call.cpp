@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cctype>
+#include <exception>
 #include <reel/core/call.hpp>
 #include <reel/core/no_recording.hpp>
 #include <reel/internal/fail.hpp>
@@ -8,10 +9,17 @@ namespace reel {
 
 namespace {
 
-// Large enough for any window, far enough apart to differ after any stride, and primes that no
-// real layer is likely to have as a size.
-constexpr int64_t first_stand_in = 1009;
-constexpr int64_t second_stand_in = 2003;
+using Function = std::function<Tensors(std::span<const Tensor>)>;
+
+/// Large enough for any window, and far enough apart to differ after any stride.
+struct StandIns {
+  int64_t first;
+  int64_t second;
+};
+/// No real layer is likely to have these as a size.
+constexpr StandIns primes{1009, 2003};
+/// For a function that needs an unknown size to divide evenly, as a split or a U-Net does.
+constexpr StandIns round_numbers{1920, 3840};
 
 bool has_unknown_size(const Tensor& tensor) {
   return tensor.defined() && !tensor.shape().is_known();
@@ -29,8 +37,13 @@ std::string with_none_for(int64_t stand_in, std::string message) {
   return message;
 }
 
-std::vector<Spec> specs_with(int64_t stand_in,
-                             const std::function<Tensors(std::span<const Tensor>)>& function,
+std::vector<Spec> specs_of(const Tensors& tensors) {
+  std::vector<Spec> specs;
+  for (const Tensor& tensor : tensors) specs.push_back(tensor.spec());
+  return specs;
+}
+
+std::vector<Spec> specs_with(int64_t stand_in, const Function& function,
                              std::span<const Tensor> inputs) {
   Tensors concrete(inputs.begin(), inputs.end());
   for (Tensor& input : concrete) {
@@ -39,27 +52,18 @@ std::vector<Spec> specs_with(int64_t stand_in,
     std::replace(spec.shape.begin(), spec.shape.end(), unknown, stand_in);
     input = Tensor::placeholder(spec);
   }
-  std::vector<Spec> specs;
   try {
-    for (const Tensor& output : function(concrete)) specs.push_back(output.spec());
+    return specs_of(function(concrete));
   } catch (Error& error) {
-    if (std::any_of(inputs.begin(), inputs.end(), has_unknown_size)) {
-      error.reword(with_none_for(stand_in, error.what()));
-    }
+    error.reword(with_none_for(stand_in, error.what()));
     throw;
   }
-  return specs;
 }
 
-}  // namespace
-
-std::vector<Spec> infer_specs(const std::function<Tensors(std::span<const Tensor>)>& function,
-                              std::span<const Tensor> inputs) {
-  const NoRecording no_recording;
-  std::vector<Spec> specs = specs_with(first_stand_in, function, inputs);
-  if (std::none_of(inputs.begin(), inputs.end(), has_unknown_size)) return specs;
-
-  const std::vector<Spec> others = specs_with(second_stand_in, function, inputs);
+std::vector<Spec> specs_across(StandIns stand_ins, const Function& function,
+                               std::span<const Tensor> inputs) {
+  std::vector<Spec> specs = specs_with(stand_ins.first, function, inputs);
+  const std::vector<Spec> others = specs_with(stand_ins.second, function, inputs);
   const auto same_rank = [](const Spec& a, const Spec& b) {
     return a.shape.rank() == b.shape.rank();
   };
@@ -72,6 +76,23 @@ std::vector<Spec> infer_specs(const std::function<Tensors(std::span<const Tensor
     }
   }
   return specs;
+}
+
+}  // namespace
+
+std::vector<Spec> infer_specs(const Function& function, std::span<const Tensor> inputs) {
+  const NoRecording no_recording;
+  if (std::none_of(inputs.begin(), inputs.end(), has_unknown_size))
+    return specs_of(function(inputs));
+  std::exception_ptr first_refusal;
+  for (const StandIns stand_ins : {primes, round_numbers}) {
+    try {
+      return specs_across(stand_ins, function, inputs);
+    } catch (const ShapeError&) {
+      if (!first_refusal) first_refusal = std::current_exception();
+    }
+  }
+  std::rethrow_exception(first_refusal);
 }
 
 Tensors outputs_of(const std::shared_ptr<const Call>& call, std::span<const Spec> specs) {

@@ -13,9 +13,6 @@ namespace reel::kernels {
 
 namespace {
 
-template <class T>
-constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
-
 /// The highest of some scores, passing over NaN.
 template <class T>
 [[gnu::always_inline]] inline T highest(const T* scores, int64_t count) {
@@ -75,7 +72,7 @@ void LabelInTop<T>::run() const {
   for (int64_t row = 0; row < job.rows; ++row) {
     const int32_t label = job.labels[row];
     if (label == no_class) {
-      job.out[row] = not_a_number<T>;
+      job.out[row] = quiet_nan<T>;
       continue;
     }
     const T* from = job.scores + row * job.columns;
@@ -160,7 +157,7 @@ void CountByClass<T>::run() const {
   for (int64_t row = 0; row < in.rows; ++row) {
     if (by_highest) {
       const T top = highest(in.y_pred + row * in.columns, in.columns);
-      count_row(row, [wanted = top == 0 ? not_a_number<T> : top](T p) { return p == wanted; });
+      count_row(row, [wanted = top == 0 ? quiet_nan<T> : top](T p) { return p == wanted; });
     } else {
       count_row(row, [least = threshold](T p) { return p > least; });
     }

@@ -1,4 +1,5 @@
 #include <limits>
+#include <reel/internal/philox.hpp>
 #include <reel/kernels/random.hpp>
 
 #include "math.hpp"
@@ -37,13 +38,13 @@ using PackedWords [[gnu::vector_size(sizeof(Words) / 2)]] = uint32_t;
   for (int block = 0; block < blocks_per_run; block += chains * lanes, index += chains * lanes) {
     Words states[chains][4] = {{index, index >> 32}, {index + lanes, index >> 32}};
     REEL_UNROLL
-    for (uint32_t round = 0; round < 10; ++round) {
-      const uint32_t low_key = static_cast<uint32_t>(seed) + round * 0x9E3779B9;
-      const uint32_t high_key = static_cast<uint32_t>(seed >> 32) + round * 0xBB67AE85;
+    for (uint32_t round = 0; round < philox_rounds; ++round) {
+      const uint32_t low_key = static_cast<uint32_t>(seed) + round * philox_key_steps[0];
+      const uint32_t high_key = static_cast<uint32_t>(seed >> 32) + round * philox_key_steps[1];
       REEL_UNROLL
       for (Words* state : states) {
-        const Words from_first = wide_product(state[0], 0xD2511F53);
-        const Words from_third = wide_product(state[2], 0xCD9E8D57);
+        const Words from_first = wide_product(state[0], philox_multipliers[0]);
+        const Words from_third = wide_product(state[2], philox_multipliers[1]);
         state[0] = (from_third >> 32) ^ state[1] ^ low_key;
         state[1] = from_third;
         state[2] = (from_first >> 32) ^ state[3] ^ high_key;

@@ -44,6 +44,9 @@ class AlongAxis {
   int last_;
 };
 
+/// How many runs along its last axis x has.
+inline int64_t row_count(const Tensor& x) { return x.shape().product(0, x.rank() - 1); }
+
 /// x itself if there is an axis, and otherwise x flattened.
 inline Tensor flat_unless(std::optional<int> axis, const Tensor& x) {
   return axis ? x : reshape(x, {x.size()});

@@ -27,6 +27,14 @@ void give_both(Backward& pass, const First& first, const Second& second) {
 
 Tensor unchanged(Tensor g) { return g; }
 
+/// For a gradient of several steps, one of which might overflow a half type where the whole does
+/// not.
+Tensor wide_upstream(Backward& pass) {
+  Tensor upstream = pass.take_upstream();
+  if (is_half(upstream.dtype())) return cast(upstream, DType::float32);
+  return upstream;
+}
+
 struct Add : Arithmetic<kernels::Add, Saves::nothing> {
   static constexpr std::string_view name = "add";
   static void backward(Backward& pass) { give_both(pass, unchanged, unchanged); }
@@ -49,7 +57,7 @@ struct Multiply : Arithmetic<kernels::Multiply, Saves::other_inputs> {
 template <class Function, Tensor (*quotient)(Operand, Operand)>
 struct Quotient : Arithmetic<Function, Saves::inputs> {
   static void backward(Backward& pass) {
-    Tensor scaled = quotient(pass.take_upstream(), pass.input(1));
+    Tensor scaled = quotient(wide_upstream(pass), pass.input(1));
     if (pass.needs(1)) pass.give(1, -(scaled * quotient(pass.input(0), pass.input(1))));
     pass.give(0, std::move(scaled));
   }
@@ -105,8 +113,9 @@ struct Power : Arithmetic<kernels::Power, Saves::inputs | Saves::outputs> {
   }
   // Each `where` swaps in a harmless base at the points where the formula would give 0 · ∞.
   static void backward(Backward& pass) {
-    const Tensor base = cast(pass.input(0), pass.output().dtype());
-    const Tensor exponent = cast(pass.input(1), pass.output().dtype());
+    const DType dtype = compute_dtype(pass.output().dtype());
+    const Tensor base = cast(pass.input(0), dtype);
+    const Tensor exponent = cast(pass.input(1), dtype);
     give_both(
         pass,
         [&](Tensor g) {
@@ -115,7 +124,7 @@ struct Power : Arithmetic<kernels::Power, Saves::inputs | Saves::outputs> {
                  power(is_safe ? base : where((exponent == 0) & (base == 0), 1, base),
                        exponent - 1);
         },
-        [&](Tensor g) { return std::move(g) * pass.output() * log(where(base == 0, 1, base)); });
+        [&](Tensor g) { return std::move(g) * log(where(base == 0, 1, base)) * pass.output(); });
   }
 };
 
@@ -139,9 +148,12 @@ struct Minimum : Extreme<kernels::Minimum, less> {
 struct Arctan2 : Arithmetic<kernels::Arctan2, Saves::inputs> {
   static constexpr std::string_view name = "arctan2";
   static void backward(Backward& pass) {
-    const Tensor scaled = pass.take_upstream() / (square(pass.input(0)) + square(pass.input(1)));
-    if (pass.needs(0)) pass.give(0, scaled * pass.input(1));
-    if (pass.needs(1)) pass.give(1, -scaled * pass.input(0));
+    Tensor upstream = wide_upstream(pass);
+    const Tensor y = cast(pass.input(0), upstream.dtype());
+    const Tensor x = cast(pass.input(1), upstream.dtype());
+    const Tensor scaled = std::move(upstream) / (square(y) + square(x));
+    if (pass.needs(0)) pass.give(0, scaled * x);
+    if (pass.needs(1)) pass.give(1, -scaled * y);
   }
 };
 

@@ -66,6 +66,7 @@ struct AttentionWeights : Settings {
     Tensor scores = matmul(by_head(scaled, shape[1]), swapaxes(by_head(key, shape[1]), 2, 3));
     if (bias.defined()) scores = std::move(scores) + cast(bias, compute_dtype(dtype));
     if (mask.defined()) scores = where(mask, std::move(scores), -HUGE_VAL);
+    if (scores.is_placeholder()) return Tensor::placeholder({shape, dtype});
     if (is_causal)
       scores =
           where(expand_dims(arange(shape[2]), 1) >= arange(shape[3]), std::move(scores), -HUGE_VAL);

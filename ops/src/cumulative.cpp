@@ -17,8 +17,7 @@ void scan_into(const Tensor& out, const Tensor& factors, const Tensor& terms, in
     const Tensor a = factors.defined() ? packed(factors, dtype_of<T>) : factors;
     const Tensor b = terms.defined() ? packed(terms, dtype_of<T>) : terms;
     fill_as<T>(out, [&](T* totals) {
-      launch(kernels::Scan<T>{totals, a.defined() ? a.data<T>() : nullptr,
-                              b.defined() ? b.data<T>() : nullptr,
+      launch(kernels::Scan<T>{totals, data_or_null<T>(a), data_or_null<T>(b),
                               AlongAxis(out.shape(), axis).extents(), reversed});
     });
   });
@@ -35,8 +34,8 @@ Tensor product_of_earlier(const Tensor& x, int axis) { return cumprod(delayed(x,
 Tensor flowing_back(const Tensor& factors, const Tensor& upstream, int axis);
 
 /// y[i] = y[i - 1] · factors[i] + terms[i], from 0.
-struct Recurrence {
-  static constexpr std::string_view name = "recurrence";
+struct LinearRecurrence {
+  static constexpr std::string_view name = "linear_recurrence";
   static constexpr Parameter inputs[] = {{"factors"}, {"terms"}};
   static constexpr Saves saves = Saves::first_input | Saves::outputs;
   int axis;
@@ -55,7 +54,7 @@ struct Recurrence {
 /// The whole gradient of each y[i], if y[i + 1] holds y[i] · factors[i + 1].
 Tensor flowing_back(const Tensor& factors, const Tensor& upstream, int axis) {
   const Tensor next_factors = delayed(flip(factors, axis), axis, 0);
-  return flip(apply_op(Recurrence{axis}, next_factors, flip(upstream, axis)), axis);
+  return flip(apply_op(LinearRecurrence{axis}, next_factors, flip(upstream, axis)), axis);
 }
 
 /// `compute(x, axis)`, which keeps the shape. For a transpose, it works on what was transposed, so

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/ops.hpp>
 
 #include "gather.hpp"
@@ -123,7 +124,7 @@ struct OneHot {
   REEL_OPTIONS(num_classes, axis, dtype)
 
   Spec infer(const Tensor& x) const {
-    if (num_classes < 1) fail<ValueError>("num_classes is {}, but must be positive", num_classes);
+    require_at_least("num_classes", num_classes, 1);
     return {x.shape().inserted(normalize_axis(axis, x.rank() + 1), num_classes), dtype};
   }
   void forward(const Tensor& x, Tensor& out) const {

@@ -1,8 +1,11 @@
 #include <reel/internal/element.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/op.hpp>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/kernels/normalization.hpp>
 #include <reel/ops.hpp>
+
+#include "along_axis.hpp"
 
 namespace reel {
 
@@ -20,8 +23,6 @@ Tensor standardized(const Tensor& x, const Axes& axes, bool centers, double epsi
   const Tensor deviation = centers ? x - mean(x, axes, true) : x;
   return deviation * rsqrt(mean(square(deviation), axes, true) + epsilon);
 }
-
-int64_t row_count(const Tensor& x) { return x.shape().product(0, x.rank() - 1); }
 
 /// Runs a fused gradient kernel, for an op whose first inputs are x, the scale and the offset.
 template <template <class> class Kernel>
@@ -133,7 +134,7 @@ struct ColumnMoments {
 class Features {
  public:
   Features(const Tensor& x, const Dims& axis, double epsilon) : x_(x) {
-    if (!(epsilon >= 0)) fail<ValueError>("epsilon is {}, but cannot be negative", epsilon);
+    require_not_negative("epsilon", epsilon);
     const unsigned chosen = Axes(axis).mask(x.rank());
     for (int i = 0; i < x.rank(); ++i) {
       if ((chosen >> i & 1) == 0) continue;

@@ -107,6 +107,7 @@ struct AveragePool : Pool {
       return apply_op(SumWindows{layout, Towards::windows, share}, x, Tensor());
     }
     const DType dtype = float_dtype(x.dtype());
+    if (x.is_placeholder()) return Tensor::placeholder({layout.windowed, dtype});
     const Tensor one_image = ones(x.shape().with(0, 1).with(-1, 1), compute_dtype(dtype));
     const Tensor counts =
         apply_op(SumWindows{layout_over(one_image.shape()), Towards::windows}, one_image, Tensor());

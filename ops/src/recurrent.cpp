@@ -18,16 +18,40 @@ enum Argument { projected, recurrent_kernel, recurrent_bias, mask, initial_h, in
 /// Its results: the final state, and h after every step if that is wanted.
 enum Result { final_h, final_c, sequence, history };
 
+/// An activation in place of the usual one, if there is any. A config holds only whether there is.
+struct OwnActivation {
+  std::function<Tensor(const Tensor&)> function{};
+
+  Config config() const { return function ? Config("function") : Config(); }
+  static OwnActivation from_config(const Config& config) {
+    if (config.is_null()) return {};
+    fail<ValueError>(
+        "a config cannot hold a function: use a recurrent layer, which names its activations");
+  }
+};
+
+/// What RecurrentOptions has beside its tensors.
+struct Settings {
+  bool return_sequences = false;
+  bool go_backwards = false;
+  bool zero_output_for_mask = false;
+  bool reset_after = true;
+  OwnActivation activation{};
+  OwnActivation recurrent_activation{};
+};
+
 /// The recurrence from plain ops, one step at a time.
 template <class Cell>
-Tensors step_by_step(TensorSpan in, const RecurrentOptions& options) {
+Tensors step_by_step(TensorSpan in, const Settings& settings, const Tensor& dropout_mask = {}) {
   const auto squash = [&](const Tensor& z) {
-    return options.activation ? options.activation(z) : tanh(z);
+    const auto& own = settings.activation.function;
+    return own ? own(z) : tanh(z);
   };
   const auto gate = [&](const Tensor& z) {
-    return options.recurrent_activation ? options.recurrent_activation(z) : sigmoid(z);
+    const auto& own = settings.recurrent_activation.function;
+    return own ? own(z) : sigmoid(z);
   };
-  const bool resets_first = std::is_same_v<Cell, GruCell> && !options.reset_after;
+  const bool resets_first = std::is_same_v<Cell, GruCell> && !settings.reset_after;
   const Tensors kernels = resets_first ? split(in[recurrent_kernel], Cell::gates, -1) : Tensors();
   const Tensors masks = in[mask].defined() ? unstack(expand_dims(in[mask], -1), 1) : Tensors();
 
@@ -35,9 +59,7 @@ Tensors step_by_step(TensorSpan in, const RecurrentOptions& options) {
   Tensors outputs;
   for (const Tensor& given : unstack(in[projected], 1)) {
     const Tensors x = split(given, Cell::gates, -1);
-    const Tensor h = options.recurrent_dropout_mask.defined()
-                         ? state[0] * options.recurrent_dropout_mask
-                         : state[0];
+    const Tensor h = dropout_mask.defined() ? state[0] * dropout_mask : state[0];
     std::array<Tensor, 2> next = state;
     if (resets_first) {
       const Tensor update = gate(x[0] + matmul(h, kernels[0]));
@@ -53,7 +75,7 @@ Tensors step_by_step(TensorSpan in, const RecurrentOptions& options) {
     }
     outputs.push_back(state[0]);
   }
-  return {state[0], state[1], options.return_sequences ? stack(outputs, 1) : Tensor()};
+  return {state[0], state[1], settings.return_sequences ? stack(outputs, 1) : Tensor()};
 }
 
 /// The recurrence in one kernel, on contiguous inputs of one dtype. Results not wanted are empty.
@@ -146,45 +168,52 @@ struct Fused {
   }
 };
 
-void expect_shape(std::string_view name, const Tensor& tensor, const Shape& shape) {
+void require_shape(std::string_view name, const Tensor& tensor, const Shape& shape) {
   if (tensor.defined() && tensor.shape() != shape)
     fail<ShapeError>("{} is {}, but must be {}", name, tensor.shape(), shape);
 }
 
-/// Gives the output, then the state. It has no schema, since its activations are functions.
-template <class Cell, detail::Word op_name>
-struct Recurrent {
-  static constexpr std::string_view name = op_name.letters;
-  static constexpr Parameter inputs[] = {{"x", dtypes::numbers},
-                                         {"kernel", dtypes::floats},
-                                         {"recurrent_kernel", dtypes::floats},
-                                         {"bias", dtypes::floats, true},
-                                         {"mask", dtypes::bools, true},
-                                         {"h", dtypes::floats, true},
-                                         {"c", dtypes::floats, true}};
-  RecurrentOptions options;
+bool is_placeholder(const Tensor* tensor) { return tensor->defined() && tensor->is_placeholder(); }
 
-  Tensors compose(const Tensor& x, const Tensor& kernel, const Tensor& recurrent,
-                  const Tensor& bias, const Tensor& valid, const Tensor& h, const Tensor& c) const {
+/// Gives the output, then the state.
+template <class Cell>
+struct Recurrent : Settings {
+  using Results = std::array<Tensor, 1 + Cell::states>;
+  static constexpr bool is_gru = std::is_same_v<Cell, GruCell>;
+
+  Results compose(const Tensor& x, const Tensor& kernel, const Tensor& recurrent,
+                  const Tensor& bias, const Tensor& valid, const Tensor& h, const Tensor& c,
+                  const Tensor& dropout_mask) const {
     if (x.rank() != 3 || x.shape()[1] == 0)
       fail<ShapeError>("x is {}, but must be [batch, steps, features] with at least one step",
                        x.shape());
-    const int64_t units = recurrent.shape(0);
+    if (recurrent.rank() != 2)
+      fail<ShapeError>("the recurrent kernel is {}, but must be a matrix", recurrent.shape());
+    const int64_t units = recurrent.shape()[0];
     const int64_t width = Cell::gates * units;
-    const bool has_two_biases = std::is_same_v<Cell, GruCell> && options.reset_after;
+    const bool has_two_biases = is_gru && reset_after;
     const Shape state_shape{x.shape()[0], units};
-    expect_shape("the recurrent kernel", recurrent, {units, width});
-    expect_shape("the kernel", kernel, {x.shape()[2], width});
-    expect_shape("the bias", bias, has_two_biases ? Shape{2, width} : Shape{width});
-    expect_shape("the mask", valid, x.shape().without(2));
-    for (const Tensor* state : {&h, &c}) expect_shape("the initial state", *state, state_shape);
+    require_shape("the recurrent kernel", recurrent, {units, width});
+    require_shape("the kernel", kernel, {x.shape()[2], width});
+    require_shape("the bias", bias, has_two_biases ? Shape{2, width} : Shape{width});
+    require_shape("the mask", valid, x.shape().without(2));
+    for (const Tensor* state : {&h, &c}) require_shape("the initial state", *state, state_shape);
+    require_shape("the recurrent dropout mask", dropout_mask, state_shape);
 
     const DType dtype = promote(x.dtype(), kernel.dtype());
+    const auto all = {&x, &kernel, &recurrent, &bias, &valid, &h, &c, &dropout_mask};
+    if (std::any_of(all.begin(), all.end(), is_placeholder)) {
+      Results results;
+      results.fill(Tensor::placeholder({state_shape, dtype}));
+      if (return_sequences) results[0] = Tensor::placeholder({x.shape().with(2, units), dtype});
+      return results;
+    }
+
     const auto wide = [&](const Tensor& tensor) {
       return tensor.defined() ? contiguous(cast(tensor, compute_dtype(dtype))) : tensor;
     };
     const auto in_order = [&](const Tensor& tensor) {
-      return tensor.defined() && options.go_backwards ? contiguous(flip(tensor, 1)) : tensor;
+      return tensor.defined() && go_backwards ? contiguous(flip(tensor, 1)) : tensor;
     };
     const auto start = [&](const Tensor& given) {
       return given.defined() ? wide(given) : zeros(state_shape, compute_dtype(dtype));
@@ -197,47 +226,80 @@ struct Recurrent {
                          valid.defined() ? contiguous(in_order(valid)) : valid,
                          start(h),
                          Cell::states == 2 ? start(c) : Tensor()};
-    const Tensors out = run(in);
+    const Tensors out = run(in, wide(dropout_mask));
 
-    Tensors results{cast(masked_output(out, in[mask]), dtype)};
-    for (int i = 0; i < Cell::states; ++i) results.push_back(cast(out[i], dtype));
+    Results results{cast(masked_output(out, in[mask]), dtype)};
+    for (int i = 0; i < Cell::states; ++i) results[1 + i] = cast(out[i], dtype);
     return results;
   }
 
-  Tensors run(TensorSpan in) const {
-    const bool is_standard = !options.activation && !options.recurrent_activation &&
-                             !options.recurrent_dropout_mask.defined() &&
-                             (options.reset_after || !std::is_same_v<Cell, GruCell>);
-    const auto is_placeholder = [](const Tensor& tensor) {
-      return tensor.defined() && tensor.is_placeholder();
-    };
-    if (!is_standard && std::none_of(in.begin(), in.end(), is_placeholder))
-      return step_by_step<Cell>(in, options);
+  Tensors run(TensorSpan in, const Tensor& dropout_mask) const {
+    const bool is_standard = !activation.function && !recurrent_activation.function &&
+                             !dropout_mask.defined() && (reset_after || !is_gru);
+    if (!is_standard) return step_by_step<Cell>(in, *this, dropout_mask);
     return detail::as_list(
-        detail::apply_to_list(Fused<Cell>{options.return_sequences, is_recording()}, in));
+        detail::apply_to_list(Fused<Cell>{return_sequences, is_recording()}, in));
   }
 
   /// A masked step's output is the h that it carries over, unless zeros are wanted.
   Tensor masked_output(const Tensors& out, const Tensor& valid) const {
-    const Tensor& output = out[options.return_sequences ? sequence : final_h];
-    if (!valid.defined() || !options.zero_output_for_mask) return output;
-    return where(expand_dims(options.return_sequences ? valid : valid(ellipsis, -1), -1), output,
-                 0);
+    const Tensor& output = out[return_sequences ? sequence : final_h];
+    if (!valid.defined() || !zero_output_for_mask) return output;
+    return where(expand_dims(return_sequences ? valid : valid(ellipsis, -1), -1), output, 0);
   }
 };
 
-template <class Cell, detail::Word name>
+#define REEL_SEQUENCE_INPUTS                                                                \
+  {"x", dtypes::numbers}, {"kernel", dtypes::floats}, {"recurrent_kernel", dtypes::floats}, \
+      {"bias", dtypes::floats, true}, {"mask", dtypes::bools, true}, {                      \
+    "h", dtypes::floats, true                                                               \
+  }
+#define REEL_SEQUENCE_OPTIONS return_sequences, go_backwards, zero_output_for_mask, activation
+constexpr Parameter dropout_parameter{.name = "recurrent_dropout_mask", .optional = true};
+
+template <class Cell>
+struct WithOneState : Recurrent<Cell> {
+  static constexpr Parameter inputs[] = {REEL_SEQUENCE_INPUTS, dropout_parameter};
+
+  auto compose(const Tensor& x, const Tensor& kernel, const Tensor& recurrent, const Tensor& bias,
+               const Tensor& valid, const Tensor& h, const Tensor& dropout_mask) const {
+    return Recurrent<Cell>::compose(x, kernel, recurrent, bias, valid, h, {}, dropout_mask);
+  }
+};
+
+struct SimpleRnn : WithOneState<SimpleCell> {
+  static constexpr std::string_view name = "simple_rnn";
+  REEL_OPTIONS(REEL_SEQUENCE_OPTIONS)
+};
+
+struct Gru : WithOneState<GruCell> {
+  static constexpr std::string_view name = "gru";
+  REEL_OPTIONS(REEL_SEQUENCE_OPTIONS, recurrent_activation, reset_after)
+};
+
+struct Lstm : Recurrent<LstmCell> {
+  static constexpr std::string_view name = "lstm";
+  static constexpr Parameter inputs[] = {
+      REEL_SEQUENCE_INPUTS, {"c", dtypes::floats, true}, dropout_parameter};
+  REEL_OPTIONS(REEL_SEQUENCE_OPTIONS, recurrent_activation)
+};
+
+/// `state` is 0, or for an LSTM 0 and 1.
+template <class Op, size_t... state>
 RecurrentResult run_cell(const Tensor& x, const RecurrentWeights& weights,
                          const RecurrentOptions& options) {
-  Tensors state = options.initial_state;
-  if (!state.empty() && state.size() != Cell::states) {
-    fail<ValueError>("{}: the initial state has {} tensors, but needs {}", name.letters,
-                     state.size(), Cell::states);
+  const Tensors& given = options.initial_state;
+  if (!given.empty() && given.size() != sizeof...(state)) {
+    fail<ValueError>("{}: the initial state has {} tensors, but needs {}", Op::name, given.size(),
+                     sizeof...(state));
   }
-  state.resize(2);
-  const Tensors results =
-      apply_op(Recurrent<Cell, name>{options}, x, weights.kernel, weights.recurrent_kernel,
-               weights.bias, options.mask, state[0], state[1]);
+  Op op;
+  static_cast<Settings&>(op) = {options.return_sequences,     options.go_backwards,
+                                options.zero_output_for_mask, options.reset_after,
+                                {options.activation},         {options.recurrent_activation}};
+  const auto results =
+      apply_op(op, x, weights.kernel, weights.recurrent_kernel, weights.bias, options.mask,
+               (given.empty() ? Tensor() : given[state])..., options.recurrent_dropout_mask);
   return {results[0], {results.begin() + 1, results.end()}};
 }
 
@@ -245,17 +307,19 @@ RecurrentResult run_cell(const Tensor& x, const RecurrentWeights& weights,
 
 RecurrentResult simple_rnn(const Tensor& x, const RecurrentWeights& weights,
                            const RecurrentOptions& options) {
-  return run_cell<SimpleCell, "simple_rnn">(x, weights, options);
+  return run_cell<SimpleRnn, 0>(x, weights, options);
 }
 
 RecurrentResult lstm(const Tensor& x, const RecurrentWeights& weights,
                      const RecurrentOptions& options) {
-  return run_cell<LstmCell, "lstm">(x, weights, options);
+  return run_cell<Lstm, 0, 1>(x, weights, options);
 }
 
 RecurrentResult gru(const Tensor& x, const RecurrentWeights& weights,
                     const RecurrentOptions& options) {
-  return run_cell<GruCell, "gru">(x, weights, options);
+  return run_cell<Gru, 0>(x, weights, options);
 }
+
+std::span<const Schema> recurrent_schemas() { return schemas_of<SimpleRnn, Lstm, Gru>(); }
 
 }  // namespace reel

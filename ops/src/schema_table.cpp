@@ -21,6 +21,7 @@ std::span<const Schema> matrix_schemas();
 std::span<const Schema> normalization_schemas();
 std::span<const Schema> pooling_schemas();
 std::span<const Schema> random_schemas();
+std::span<const Schema> recurrent_schemas();
 std::span<const Schema> reduction_schemas();
 std::span<const Schema> scatter_schemas();
 std::span<const Schema> slicing_schemas();
@@ -41,9 +42,10 @@ std::vector<Schema> gather_schemas() {
            cumulative_schemas(),    indexing_schemas(),    joining_schemas(),
            logic_schemas(),         matmul_schemas(),      matrix_schemas(),
            normalization_schemas(), pooling_schemas(),     random_schemas(),
-           reduction_schemas(),     scatter_schemas(),     slicing_schemas(),
-           softmax_schemas(),       sorting_schemas(),     statistics_schemas(),
-           tiling_schemas(),        unary_schemas(),       view_schemas(),
+           recurrent_schemas(),     reduction_schemas(),   scatter_schemas(),
+           slicing_schemas(),       softmax_schemas(),     sorting_schemas(),
+           statistics_schemas(),    tiling_schemas(),      unary_schemas(),
+           view_schemas(),
        }) {
     table.insert(table.end(), rows.begin(), rows.end());
   }

@@ -4,6 +4,8 @@
 #include <reel/kernels/softmax.hpp>
 #include <reel/ops.hpp>
 
+#include "along_axis.hpp"
+
 namespace reel {
 
 namespace {
@@ -15,8 +17,6 @@ bool is_last_axis(int axis, const Tensor& x) {
 Tensor with_classes_last(const Tensor& x, int axis) {
   return is_last_axis(axis, x) ? x : moveaxis(x, axis, -1);
 }
-
-int64_t row_count(const Tensor& x) { return x.shape().product(0, x.rank() - 1); }
 
 template <bool takes_log>
 struct SoftmaxOfRows {
@@ -132,7 +132,7 @@ struct CrossEntropyOfRows {
   }
 };
 
-void check_same_shape(const Tensor& labels, const Tensor& logits) {
+void require_same_shape(const Tensor& labels, const Tensor& logits) {
   if (labels.shape() == logits.shape()) return;
   fail<ShapeError>("the labels are {} and the logits {}, but they must have one shape",
                    labels.shape(), logits.shape());
@@ -157,7 +157,7 @@ struct CrossEntropy {
           labels.is_placeholder() ? labels : class_indices(labels, rows.shape()[-1]);
       return apply_op(CrossEntropyOfRows<true>(), indices, rows)[0];
     } else {
-      check_same_shape(labels, logits);
+      require_same_shape(labels, logits);
       return apply_op(CrossEntropyOfRows<false>(), with_classes_last(labels, axis), rows)[0];
     }
   }
@@ -170,7 +170,7 @@ struct SigmoidCrossEntropy {
   static constexpr bool widens = true;
 
   static Spec infer(const Tensor& labels, const Tensor& logits) {
-    check_same_shape(labels, logits);
+    require_same_shape(labels, logits);
     return {logits.shape(), float_dtype(logits.dtype())};
   }
   static void forward(const Tensor& labels, const Tensor& logits, Tensor& out) {

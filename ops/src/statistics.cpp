@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <reel/internal/option_ranges.hpp>
 #include <reel/internal/reduce.hpp>
 #include <reel/ops.hpp>
 
@@ -28,8 +29,8 @@ Tensor root(const Tensor& x, double degree) {
 /// The mean and the variance, with the reduced axes kept.
 std::array<Tensor, 2> kept_moments(const Tensor& x, const Axes& axis) {
   const Tensor wide = widened(x);
-  const Tensor centre = mean(wide, axis, true);
-  return {centre, mean(square(wide - centre), axis, true)};
+  const Tensor center = mean(wide, axis, true);
+  return {center, mean(square(wide - center), axis, true)};
 }
 
 struct Statistic : OverAxes {
@@ -146,7 +147,8 @@ struct Normalize {
   REEL_OPTIONS(axis, order, epsilon)
 
   Tensor compose(const Tensor& x) const {
-    if (order < 1) fail<ValueError>("order is {}, but must be at least 1", order);
+    require_at_least("order", order, 1);
+    require_not_negative("epsilon", epsilon);
     const Tensor wide = widened(x);
     const Tensor size = maximum(vector_norm(wide, order, axis), epsilon.value_or(1e-7));
     return cast(wide / size, float_dtype(x.dtype()));

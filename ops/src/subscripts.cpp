@@ -49,7 +49,7 @@ Term implied_result(const LabelCounts& uses) {
   return term;
 }
 
-void check_result(const Labels& letters, const LabelCounts& uses) {
+void require_result_letters(const Labels& letters, const LabelCounts& uses) {
   for (const int64_t letter : letters) {
     if (uses[letter] == 0 || std::count(letters.begin(), letters.end(), letter) > 1) {
       fail<ValueError>("'{}' must appear in an operand, and only once in the result",
@@ -84,7 +84,7 @@ Subscripts parse_subscripts(std::string_view text, std::span<const Tensor> opera
   }
   const Term result =
       arrow == std::string_view::npos ? implied_result(uses) : parse_term(text.substr(arrow + 2));
-  check_result(result.letters, uses);
+  require_result_letters(result.letters, uses);
   subscripts.result = result.expanded(most_unnamed);
   return subscripts;
 }

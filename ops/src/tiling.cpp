@@ -19,7 +19,7 @@ struct Codec<PadWidth> {
 
 namespace {
 
-void check_count(int64_t repeats) {
+void require_count(int64_t repeats) {
   if (repeats < 0) fail<ValueError>("cannot repeat {} times", repeats);
 }
 
@@ -36,7 +36,7 @@ int64_t wrapped(int64_t position, int64_t period) {
 
 /// x with the block of the axes from `first` on repeated, which lengthens `axis`.
 Tensor repeat_blocks(const Tensor& x, int first, int64_t repeats, int axis) {
-  check_count(repeats);
+  require_count(repeats);
   if (repeats == 1) return x;
   const Shape blocks{x.shape().product(0, first), 1, x.shape().product(first, x.rank())};
   const Tensor repeated = broadcast_to(reshape(x, blocks), blocks.with(1, repeats));
@@ -77,9 +77,10 @@ struct Repeat {
     }
     int64_t total = 0;
     for (const int64_t count : repeats) {
-      check_count(count);
+      require_count(count);
       total = checked_sum(total, count);
     }
+    if (x.is_placeholder()) return Tensor::placeholder({along.replaced_by(total), x.dtype()});
     Tensor sources = Tensor::uninitialized({total}, DType::int64);
     auto* next = sources.mutable_data<int64_t>();
     for (int64_t i = 0; i < along.length(); ++i) next = std::fill_n(next, repeats[i], i);
@@ -154,12 +155,13 @@ struct Pad {
       const int64_t length = x.shape()[axis];
       if (shape[axis] == length) continue;
       if (length == 0) fail<ShapeError>("axis {} of {} has nothing to pad with", axis, x.shape());
+      if (x.is_placeholder()) continue;
       Tensor sources = Tensor::uninitialized({shape[axis]}, DType::int64);
       auto* source = sources.mutable_data<int64_t>();
       for (int64_t i = 0; i < shape[axis]; ++i) source[i] = source_of(i - starts[axis], length);
       result = take(result, sources, axis);
     }
-    return result;
+    return x.is_placeholder() ? Tensor::placeholder({shape, x.dtype()}) : result;
   }
 };
 

@@ -71,7 +71,7 @@ struct Transpose {
   REEL_OPTIONS(axes)
 
   Tensor view(const Tensor& x) const {
-    if (!axes.empty() && (axes.rank() != x.rank() || Axes(axes).mask(x.rank()) == 0)) {
+    if (!axes.empty() && Axes(axes).mask(x.rank()) != Axes().mask(x.rank())) {
       fail<ShapeError>("axes {} are not an ordering of the axes of {}", axes, x.shape());
     }
     Shape shape = x.shape();

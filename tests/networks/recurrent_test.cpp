@@ -72,4 +72,18 @@ TEST_CASE("recurrences take placeholders and name what does not fit") {
         Shape{unknown, 2});
   CHECK_ERROR("lstm: the kernel is [3, 8], but must be [4, 8]", lstm(zeros({1, 2, 4}), weights));
   CHECK_ERROR("needs 2", lstm(zeros({1, 2, 3}), weights, {.initial_state = {zeros({1, 2})}}));
+  CHECK_ERROR("the recurrent dropout mask is [5, 1, 2], but must be [1, 2]",
+              lstm(zeros({1, 2, 3}), weights, {.recurrent_dropout_mask = ones({5, 1, 2})}));
+}
+
+TEST_CASE("a traced recurrence runs its own activation, which its attributes cannot bring back") {
+  const RecurrentWeights weights{sample({3, 2}, 1), sample({2, 2}, 2)};
+  const RecurrentOptions options{.activation = [](const Tensor& z) { return relu(z); }};
+  const Tensor x = sample({2, 4, 3}, 3);
+  const auto call = simple_rnn(Tensor::placeholder(x.spec()), weights, options).output.origin();
+  Tensors inputs = call->inputs();
+  inputs[0] = x;
+  CHECK_SAME(call->run(inputs)[0], simple_rnn(x, weights, options).output);
+  CHECK_ERROR("simple_rnn: activation: a config cannot hold a function",
+              schema(call->name()).call(inputs, call->attributes()));
 }

@@ -74,6 +74,17 @@ TEST_CASE("whole vectors cast to int32 stop at its limits") {
   }
 }
 
+TEST_CASE("no step of a gradient overflows float16 where the whole does not") {
+  const auto check = [](double at, const std::function<Tensor(const Tensor&)>& function) {
+    const Tensor x = tensor(at, DType::float16);
+    const Tensor expected = gradient_of(function, cast(x, DType::float32));
+    CHECK_CLOSE(gradient_of(function, x), cast(expected, DType::float16), 2e-3);
+  };
+  check(300, [](const Tensor& x) { return arctan2(x, 300); });
+  check(0x1p-9, [](const Tensor& x) { return power(x, -1) / 64; });
+  check(0x1p-10, [](const Tensor& x) { return 0x1p-14 / x * 128; });
+}
+
 TEST_CASE("roots have a gradient of 0 at 0") {
   CHECK_SAME(gradient_of([](const Tensor& x) { return stddev(x); }, ones(3)), zeros(3));
   for (const double order : {0.5, 1.0, 2.0, 3.0}) {

@@ -67,6 +67,7 @@ Rows shape_rows();
 Rows indexing_rows();
 Rows product_rows();
 Rows network_rows();
+Rows recurrent_rows();
 Rows window_rows();
 Rows random_rows();
 

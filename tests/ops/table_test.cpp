@@ -19,7 +19,7 @@ constexpr int64_t usual_n = 5;
 const Rows& table() {
   static const Rows all =
       joined({elementwise_rows(), reduction_rows(), shape_rows(), indexing_rows(), product_rows(),
-              network_rows(), window_rows(), random_rows()});
+              network_rows(), recurrent_rows(), window_rows(), random_rows()});
   return all;
 }
 
@@ -286,6 +286,27 @@ TEST_CASE("each allowed dtype gives the right values, and each other one is refu
         mixed[i] = trial.input(i, usual[i].shape(), usual_n, dtype);
         check_dtypes(trial, mixed);
       }
+    }
+  });
+}
+
+TEST_CASE("an integer input gives the others the gradients that its float copy gives them") {
+  for_each_row([](const Trial& trial) {
+    const Tensors usual = trial.inputs(usual_n);
+    for (size_t i = 0; i < usual.size() && usual.size() > 1; ++i) {
+      const Parameter& parameter = trial.op.inputs[trial.op.variadic ? 0 : i];
+      if (trial.row.arguments[i].dtype || !parameter.dtypes.contains(DType::uint8)) continue;
+      CAPTURE(i);
+      Tensors mixed = usual;
+      // Large enough that a square or a sum would wrap.
+      mixed[i] = full(usual[i].shape(), 130, DType::uint8);
+      if (trial.differentiable(mixed).empty()) continue;
+      const Tensors actual = trial.gradients(mixed);
+      mixed[i] = cast(mixed[i], DType::float32);
+      Tensors expected = trial.gradients(mixed);
+      const auto is_source = [](const Tensor& each) { return is_float(each.dtype()); };
+      expected.erase(expected.begin() + std::count_if(usual.begin(), usual.begin() + i, is_source));
+      check_all_close(actual, expected);
     }
   });
 }
