@@ -39,6 +39,17 @@ Step mlp(const Arguments& sizes) {
   return training_step(perceptron(sizes), random::normal({sizes[0], sizes[1]}));
 }
 
+/// steps, then another kind's sizes: its step once it has taken that many on its one batch. By then
+/// gradients and moments have faded, and might be subnormal.
+template <Step (*kind)(const Arguments&)>
+Step late(const Arguments& sizes) {
+  std::string rest;
+  for (size_t i = 1; i < sizes.count(); ++i) rest += sizes.word(i) + ',';
+  Step step = kind(Arguments(rest));
+  for (int64_t left = sizes[0]; left > 0; --left) step();
+  return step;
+}
+
 /// batch, widths…
 Step predict(const Arguments& sizes) {
   return [model = perceptron(sizes), x = random::normal({sizes[0], sizes[1]}),
@@ -132,7 +143,7 @@ Kinds training_kinds() {
   return {{"mlp", mlp},       {"cnn", cnn<Conv2D>},      {"separable", cnn<SeparableConv2D>},
           {"resnet", resnet}, {"lstm", recurrent<LSTM>}, {"gru", recurrent<GRU>},
           {"gpt", gpt},       {"embedding", embedding},  {"predict", predict},
-          {"fit", fit},       {"bare_steps", bare_steps}};
+          {"fit", fit},       {"bare_steps", bare_steps}, {"late_mlp", late<mlp>}, {"late_lstm", late<recurrent<LSTM>>}};
 }
 
 }  // namespace bench
