@@ -59,7 +59,8 @@ check_emulated() {
 }
 
 check_aarch64() {
-  need "${library_packages[@]}" qemu-user g++-aarch64-linux-gnu {libfmt-dev,zlib1g-dev,libzip-dev}:arm64
+  need "${library_packages[@]}" qemu-user g++-aarch64-linux-gnu \
+    {libxsimd-dev,libfmt-dev,zlib1g-dev,libzip-dev}:arm64
   build_preset aarch64
   test_preset aarch64
 }

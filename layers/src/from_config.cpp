@@ -87,8 +87,16 @@ class GraphReader {
     if (const Config* value = node.find("constant")) return {constant(*value)};
     const Tensors inputs = at(node.at("inputs"));
     if (const Config* op = node.find("op")) {
-      detail::BlankWeights::claim_call(op->as_string(), inputs, member(node, "attributes"));
-      return schema(op->as_string()).call(inputs, member(node, "attributes"));
+      const Schema& called = schema(op->as_string());
+      const Config& attributes = member(node, "attributes");
+      // Files of release 0.1.0 lack a recurrent op's options, and a guess could be wrong unseen.
+      if (attributes.keys().empty() && called.attributes().find("go_backwards") != nullptr) {
+        fail<ValueError>(
+            "{} was saved without its options: make the model in code, and call load_checkpoint",
+            called.name);
+      }
+      detail::BlankWeights::claim_call(op->as_string(), inputs, attributes);
+      return called.call(inputs, attributes);
     }
     const auto layer = layers_.find(node.at("layer").as_string());
     if (layer == layers_.end()) {

@@ -217,8 +217,9 @@ struct Tensordot {
   REEL_OPTIONS(axes)
 
   Tensor compose(const Tensor& x1, const Tensor& x2) const {
-    Factor a{x1, {}};
-    Factor b{x2, {}};
+    const DType dtype = promote(promote(x1.dtype(), x2.dtype()), DType::int32);
+    Factor a{cast(x1, dtype), {}};
+    Factor b{cast(x2, dtype), {}};
     for (int axis = 0; axis < x1.rank(); ++axis) a.labels.push_back(axis);
     for (int axis = 0; axis < x2.rank(); ++axis) b.labels.push_back(max_rank + axis);
     const bool is_listed = !axes.lists.empty();

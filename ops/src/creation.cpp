@@ -130,9 +130,11 @@ Tensor linspace(double start, double stop, int64_t num, bool endpoint, DType dty
   const int64_t intervals = std::max<int64_t>(endpoint ? num - 1 : num, 1);
   // Halved so that it cannot overflow. Counting from the nearer end makes both ends exact.
   const double half_step = (stop / 2 - start / 2) / static_cast<double>(intervals);
-  return tabulate(num, dtype, [=](int64_t i) {
+  const auto value_at = [=](int64_t i) {
     return 2 * i <= intervals ? start + 2 * i * half_step : stop - 2 * (intervals - i) * half_step;
-  });
+  };
+  if (!is_integer(dtype)) return tabulate(num, dtype, value_at);
+  return tabulate(num, dtype, [=](int64_t i) { return std::floor(value_at(i)); });
 }
 
 Tensor eye(int64_t rows, std::optional<int64_t> columns, int64_t k, DType dtype) {

@@ -83,7 +83,8 @@ struct Scatter {
 
   Tensor compose(const Tensor& indices, const Tensor& values) const {
     const Rows rows(shape, indices, values);
-    if (indices.is_placeholder()) return Tensor::placeholder({shape, values.dtype()});
+    if (indices.is_placeholder() || values.is_placeholder())
+      return Tensor::placeholder({shape, values.dtype()});
     return reshape(sum_into(rows.matrix_shape(), rows.as_rows(values), rows.numbers(indices), 0),
                    shape);
   }
@@ -103,7 +104,8 @@ struct ScatterUpdate {
   Tensor compose(const Tensor& x, const Tensor& indices, const Tensor& updates) const {
     const Rows rows(x.shape(), indices, updates);
     const DType dtype = promote(x.dtype(), updates.dtype());
-    if (indices.is_placeholder()) return Tensor::placeholder({x.shape(), dtype});
+    if (x.is_placeholder() || indices.is_placeholder() || updates.is_placeholder())
+      return Tensor::placeholder({x.shape(), dtype});
     if (reduction.is<"add">()) {
       return cast(x + scatter(indices, cast(updates, dtype), x.shape()), dtype);
     }

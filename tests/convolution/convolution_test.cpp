@@ -251,7 +251,31 @@ TEST_CASE("NaN reaches the results of the windows that hold it, through ReLU too
     const Tensor y = conv_with_bias(tensor(values, {4, 12, 12, channels}),
                                     ones({3, 3, channels, 16}), {}, "relu", same);
     CHECK(all(isnan(y(0, Slice{0, 2}, Slice{0, 2}))).item<bool>());
-    CHECK(all(isfinite(y(0, Slice{4, 12}))).item<bool>());
+    CHECK(all(isfinite(y(0, Slice{2, 12}))).item<bool>());
+  }
+}
+
+TEST_CASE("an infinity stays one, and within its windows, wherever it lies in a tile") {
+  const auto with_infinity = [](const Tensor& x, const Dims& at) {
+    return slice_update(x, at, full({1, 1, 1, 1}, INFINITY));
+  };
+  for (const int64_t side : {3, 5}) {
+    const Tensor x = sample({8, 7 + side, 7 + side, 32}, 1);
+    const Tensor w = sample({side, side, 32, 32}, 2);
+    const Tensor upstream = sample({8, 8, 8, 32}, 3);
+    const auto check = [&](const Tensor& image, const Tensor& given) {
+      const auto in_dtype = [&](DType dtype) {
+        const Tensors in{cast(image, dtype), cast(w, dtype)};
+        return result_and_gradients([&] { return conv(in[0], in[1]); }, in, cast(given, dtype));
+      };
+      const Tensors actual = in_dtype(DType::float32);
+      const Tensors expected = in_dtype(DType::float64);
+      for (size_t i = 0; i < actual.size(); ++i)
+        CHECK_CLOSE(actual[i], cast(expected[i], DType::float32));
+    };
+    for (const int64_t y : {0, 2, 6 + static_cast<int>(side)})
+      check(with_infinity(x, {1, y, 0, 7}), upstream);
+    check(x, with_infinity(upstream, {0, 3, 7, 31}));
   }
 }
 

@@ -143,6 +143,19 @@ TEST_CASE("a graph round-trips with its ops, constants, call arguments and share
   CHECK(graph_of(copy).nodes[0].name == "ids");
 }
 
+TEST_CASE("a recurrent op round-trips with its options, and is refused without them") {
+  const Tensor input = Input({4, 3});
+  const RecurrentWeights weights{sample({3, 2}, 1), sample({2, 2}, 2)};
+  const Layer model = Functional(input, simple_rnn(input, weights, {.go_backwards = true}).output);
+  const Tensor x = sample({2, 4, 3}, 3);
+  CHECK_SAME(reloaded(model)(x), model(x));
+
+  std::string text = model.config().dump();
+  const size_t start = text.find('{', text.rfind("\"attributes\"")) + 1;
+  text.erase(start, text.find('}', start) - start);
+  CHECK_ERROR("saved without its options", Layer::from_config(Config::parse(text)));
+}
+
 TEST_CASE("a model without an Input comes back built, and frozen in the same places") {
   const Layer model =
       Sequential({Sequential({layers::Dense(2), layers::Dense(2)}), layers::Dense(1)});

@@ -57,6 +57,7 @@ TEST_CASE("ranges") {
   CHECK_SAME(linspace(0, 1, 2, false), tensor<float>({0, 0.5}));
   CHECK_SAME(linspace(0, 49, 50, true, DType::int32), arange(50));
   CHECK_SAME(linspace(-1e308, 1e308, 3, true, DType::float64), tensor<double>({-1e308, 0, 1e308}));
+  CHECK_SAME(linspace(-1, 1, 4, true, DType::int32), tensor<int>({-1, -1, 0, 1}));
   CHECK_ERROR("linspace", linspace(0, 1, -1));
 }
 

@@ -25,6 +25,10 @@ TEST_CASE("dot products are the same in every layout") {
   }
 }
 
+TEST_CASE("tensordot widens bytes even when it sums over nothing") {
+  CHECK_SAME(tensordot(tensor(200, DType::uint8), tensor(2, DType::uint8), 0), tensor(400));
+}
+
 TEST_CASE("malformed subscripts are refused") {
   const Tensor x = zeros({2, 3});
   for (const char* text : {"i.j", "ij-", "ij->->", "i1", "......", "ij->i,j", "i\xff", "ij>"}) {

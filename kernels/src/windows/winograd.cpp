@@ -6,6 +6,23 @@ namespace reel::kernels::inline REEL_TARGET::winograd {
 
 namespace {
 
+/// The transforms add and subtract a whole patch, so they turn an infinity into NaN and spread NaN
+/// to results whose windows do not hold it. Each point reaches a corner of the results, so watching
+/// the corners tells whether the work must be done again the direct way.
+template <int side>
+class CornerWatch {
+ public:
+  [[gnu::always_inline]] void see(int y, int x, V value) {
+    if (y % (side - 1) == 0 && x % (side - 1) == 0) zeros_ = fma(value, V(0), zeros_);
+  }
+  [[gnu::always_inline]] void report_to(bool& is_spoilt) const {
+    if (xsimd::any(isnan(zeros_))) __atomic_store_n(&is_spoilt, true, __ATOMIC_RELAXED);
+  }
+
+ private:
+  V zeros_ = 0;
+};
+
 /// Fills a row of `planes` for each tile, from its square of `side` pixels.
 template <int side>
 [[gnu::noinline, gnu::flatten]] void to_points(const Planes& planes, const Tiles& tiles,
@@ -34,7 +51,8 @@ template <int side>
 template <int side>
 [[gnu::noinline, gnu::flatten]] void from_points(const Images<float> images, const Tiles& tiles,
                                                  const Planes& planes, const float* bias,
-                                                 Activation activation) {
+                                                 Activation activation, bool& is_spoilt) {
+  CornerWatch<side> watch;
   float unwanted[width] = {};
   const V floor = activation == Activation::relu ? 0 : -std::numeric_limits<float>::infinity();
   const int64_t step = planes.step;
@@ -47,6 +65,7 @@ template <int side>
               [](const Points& line) { return gather<side>(line); },
               [&](int y, int x) { return V::load(row + (x * patch_side + y) * step + i); },
               [&](int y, int x, V value) {
+                watch.see(y, x, value);
                 larger_or_second(floor, value + offset).store(pixels[y][x] + i, n);
               });
         });
@@ -55,6 +74,7 @@ template <int side>
       for (float* pixel : line) activate(activation, pixel, 0, 1, images.columns);
     }
   });
+  watch.report_to(is_spoilt);
 }
 
 /// Up to `width` target channels of one group.
@@ -122,7 +142,9 @@ class TransformedKernel {
 template <int side>
 [[gnu::noinline, gnu::flatten]] void kernel_from_points(const KernelGradient<float>& job,
                                                         float* gradient, const Planes& sums,
-                                                        int64_t rows, int64_t columns) {
+                                                        int64_t rows, int64_t columns,
+                                                        bool& is_spoilt) {
+  CornerWatch<side> watch;
   const int64_t step = sums.step;
   const int64_t tap_step = job.channels / job.groups * job.filters;
   for (int64_t row = 0; row < rows; ++row) {
@@ -133,9 +155,13 @@ template <int side>
       transform_square<patch_side, side>(
           [](const Points& line) { return gather<side>(normalize(line)); },
           [&](int y, int x) { return V::load(from + (x * patch_side + y) * step + i); },
-          [&](int y, int x, V value) { value.store(to + (y * side + x) * tap_step + i, n); });
+          [&](int y, int x, V value) {
+            watch.see(y, x, value);
+            value.store(to + (y * side + x) * tap_step + i, n);
+          });
     }
   }
+  watch.report_to(is_spoilt);
 }
 
 Images<const float> image_of(const Convolution& job, const float* data) {
@@ -165,7 +191,7 @@ Images<Element> aligned(const Images<const float>& images, Element* data) {
 bool is_large(int64_t depth, int64_t columns) { return depth * columns > 64 * 64; }
 
 template <int kernel_side>
-void convolve_tiles(const Convolve<float>& job) {
+void convolve_tiles(const Convolve<float>& job, bool& is_spoilt) {
   const Sides<float> sides(job);
   const auto source = (sides.is_transposed ? windowed_of : image_of)(job, job.source);
   const auto results =
@@ -198,7 +224,7 @@ void convolve_tiles(const Convolve<float>& job) {
       const int64_t channel = part.group * sides.columns + part.first;
       from_points<tile_side_for(kernel_side)>(results.part(channel, part.count), tiles, products,
                                               job.bias != nullptr ? job.bias + channel : nullptr,
-                                              job.activation);
+                                              job.activation, is_spoilt);
     }
   });
 }
@@ -230,7 +256,7 @@ void sum_at_points(const Planes& sums, const Tiles& all, int64_t most_tiles,
 }
 
 template <int kernel_side>
-void differentiate_tiles(const KernelGradient<float>& job) {
+void differentiate_tiles(const KernelGradient<float>& job, bool& is_spoilt) {
   constexpr int64_t most_side = 128;
   constexpr int64_t wanted_tasks = 8;
   const Images<const float> image = image_of(job, job.image);
@@ -263,7 +289,7 @@ void differentiate_tiles(const KernelGradient<float>& job) {
         sums, all.part(all.count * piece / pieces, all.count * (piece + 1) / pieces), most_tiles,
         rows, columns);
     kernel_from_points<kernel_side>(job, share + channel * job.filters + group * filters + filter,
-                                    sums, rows.columns, columns.columns);
+                                    sums, rows.columns, columns.columns, is_spoilt);
   });
 }
 
@@ -293,11 +319,15 @@ bool suits(const Convolution& convolution) {
 }
 
 void convolve(const Convolve<float>& job) {
-  job.windows.axes[2].taps == 3 ? convolve_tiles<3>(job) : convolve_tiles<5>(job);
+  bool is_spoilt = false;
+  (job.windows.axes[2].taps == 3 ? convolve_tiles<3> : convolve_tiles<5>)(job, is_spoilt);
+  if (is_spoilt) direct::convolve(job);
 }
 
 void differentiate(const KernelGradient<float>& job) {
-  job.windows.axes[2].taps == 3 ? differentiate_tiles<3>(job) : differentiate_tiles<5>(job);
+  bool is_spoilt = false;
+  (job.windows.axes[2].taps == 3 ? differentiate_tiles<3> : differentiate_tiles<5>)(job, is_spoilt);
+  if (is_spoilt) direct::differentiate(job);
 }
 
 }  // namespace reel::kernels::inline REEL_TARGET::winograd
