@@ -61,7 +61,8 @@ check_emulated() {
 check_aarch64() {
   need "${library_packages[@]}" qemu-user g++-aarch64-linux-gnu \
     {libxsimd-dev,libfmt-dev,zlib1g-dev,libzip-dev}:arm64
-  build_preset aarch64
+  # xtensor is only headers, but Debian lets just one architecture have them.
+  build_preset aarch64 -Dxtensor_DIR="/usr/lib/$(c++ -print-multiarch)/cmake/xtensor"
   test_preset aarch64
 }
 
