@@ -10,6 +10,12 @@ target_compile_definitions(reel_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_AS
 # The library is what must be optimised; the tests compile three times as fast without.
 target_compile_options(reel_test_support PUBLIC -O0)
 
+# qemu 7.2 itself aborts when a forked child starts a thread.
+set(without_forks --test-suite-exclude=fork)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(emulator_limits ${without_forks})
+endif()
+
 # reel_add_test(NAME [library...]) builds the current folder's *.cpp as NAME_test, and runs it with
 # each instruction set. One that the processor lacks is reported as skipped.
 function(reel_add_test name)
@@ -18,7 +24,7 @@ function(reel_add_test name)
   target_link_libraries(${name}_test PRIVATE reel_test_support ${ARGN})
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   foreach(isa IN LISTS reel_isas)
-    add_test(NAME ${name}.${isa} COMMAND ${name}_test)
+    add_test(NAME ${name}.${isa} COMMAND ${name}_test ${emulator_limits})
     set_tests_properties(${name}.${isa} PROPERTIES ENVIRONMENT REEL_ISA=${isa} SKIP_RETURN_CODE 77)
   endforeach()
 endfunction()

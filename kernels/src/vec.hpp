@@ -96,7 +96,8 @@ struct Vec {
   [[gnu::always_inline]] friend Vec operator+(Vec a, Vec b) { return a.batch + b.batch; }
   [[gnu::always_inline]] friend Vec operator-(Vec a, Vec b) { return a.batch - b.batch; }
   [[gnu::always_inline]] friend Vec operator*(Vec a, Vec b) { return a.batch * b.batch; }
-  [[gnu::always_inline]] friend Vec operator/(Vec a, Vec b) { return a.batch / b.batch; }
+  // On NEON, xsimd 8 only estimates a float's quotient and root.
+  [[gnu::always_inline]] friend Vec operator/(Vec a, Vec b) { return from(a.native() / b.native()); }
   [[gnu::always_inline]] Vec& operator+=(Vec other) { return *this = *this + other; }
   [[gnu::always_inline]] Vec& operator-=(Vec other) { return *this = *this - other; }
   [[gnu::always_inline]] Vec& operator*=(Vec other) { return *this = *this * other; }
@@ -110,7 +111,7 @@ struct Vec {
   /// a * b + c, in one rounding where the instruction set can.
   [[gnu::always_inline]] friend Vec fma(Vec a, Vec b, Vec c) { return a.multiply_add(b, c); }
   [[gnu::always_inline]] friend Vec abs(Vec a) { return xsimd::abs(a.batch); }
-  [[gnu::always_inline]] friend Vec sqrt(Vec a) { return xsimd::sqrt(a.batch); }
+  [[gnu::always_inline]] friend Vec sqrt(Vec a) { return a.root(); }
   [[gnu::always_inline]] friend Vec copysign(Vec magnitude, Vec sign) { return xsimd::copysign(magnitude.batch, sign.batch); }
   /// In one instruction; b if either is NaN.
   [[gnu::always_inline]] friend Vec larger_or_second(Vec a, Vec b) { return a.choose_larger(b); }
@@ -128,6 +129,13 @@ struct Vec {
     return __m256i(lane_indices().native() < static_cast<T>(count));
   }
 #endif
+
+  [[gnu::always_inline]] Vec root() const {
+#if defined(__aarch64__)
+    if constexpr (sizeof(T) == 4) return Batch(vsqrtq_f32(batch));
+#endif
+    return xsimd::sqrt(batch);
+  }
 
   [[gnu::always_inline]] Vec multiply_add(Vec factor, Vec term) const {
 #if defined(__AVX512F__)

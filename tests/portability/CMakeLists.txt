@@ -11,9 +11,8 @@ if(qemu AND "sse2" IN_LIST reel_isas AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize
   # The first x86-64 processor: it has SSE2 and nothing later.
   set(oldest ${qemu} -cpu Opteron_G1)
   foreach(suite IN ITEMS core networks)
-    # qemu 7.2 itself aborts when a forked child starts a thread.
     add_test(NAME portability.no_avx.${suite}
-             COMMAND ${oldest} $<TARGET_FILE:${suite}_test> --test-suite-exclude=fork)
+             COMMAND ${oldest} $<TARGET_FILE:${suite}_test> ${without_forks})
   endforeach()
   file(GLOB recorded ${PROJECT_SOURCE_DIR}/tests/cases/recorded/*.jsonl)
   add_test(NAME portability.no_avx.cases COMMAND ${oldest} $<TARGET_FILE:run_cases> ${recorded})
