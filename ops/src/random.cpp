@@ -47,7 +47,8 @@ struct Drop {
     });
   }
   void backward(Backward& pass) const {
-    Operand upstream = pass.take_upstream();
+    // The result is laid out as this is, and the draws go in row-major order.
+    Operand upstream = contiguous(pass.take_upstream());
     pass.give(0, apply_elementwise(*this, upstream));
   }
 };

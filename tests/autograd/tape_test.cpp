@@ -242,3 +242,13 @@ TEST_CASE("each source's gradient is announced as soon as it is final") {
   CHECK(events == "3=0 1=50 | 0=75 2=60 ");
   CHECK_SAME(gradients[2], tensor(60.0));
 }
+
+TEST_CASE("dropout's gradient follows its draws when the result is then transposed") {
+  random::seed(1);
+  const Variable x(ones({5, 7}));
+  GradientTape tape;
+  const Tensor dropped = random::dropout(x, 0.5);
+  const Tensor weights = testing::sample({7, 5}, 1);
+  CHECK_CLOSE(tape.gradient(transpose(dropped), x, {.output_gradients = weights}),
+              dropped * transpose(weights));
+}
