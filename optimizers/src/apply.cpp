@@ -1,9 +1,10 @@
 // The part of a step that all optimizers share: checks, accumulation, clipping, decay, averages and
 // constraints, in Keras's order.
 #include <cmath>
+#include <cstring>
 #include <reel/core/no_recording.hpp>
+#include <reel/internal/element.hpp>
 #include <reel/ops/conversion.hpp>
-#include <reel/ops/creation.hpp>
 
 #include "state.hpp"
 
@@ -30,6 +31,12 @@ Tensor fitted(const Tensor& gradient, const Weight& weight) {
   gradient.raw_data();  // refuses a placeholder
   if (gradient.is_contiguous() && gradient.dtype() == weight.working.dtype()) return gradient;
   return contiguous(cast(gradient, weight.working.dtype()));
+}
+
+/// The elements, moved to memory of their own if a tensor shares them.
+void* own_elements(const Variable& variable) {
+  return with_type(variable.dtype(),
+                   [&]<class T>() -> void* { return variable.mutable_data<T>(); });
 }
 
 double scaled_norm(const Target& target) {
@@ -67,7 +74,8 @@ void OptimizerState::apply(const Tensors& gradients, const Variables& variables)
 
 void OptimizerState::gather_targets(const Tensors& gradients, const Variables& variables) {
   const double scale = 1 / options_.loss_scale_factor.value_or(1);
-  bool runs_user_code = algorithm_.may_throw;
+  bool may_throw = algorithm_.may_throw;
+  bool has_several_passes = options_.use_ema || options_.gradient_accumulation_steps;
   ++listings_;
   for (size_t i = 0; i < variables.size(); ++i) {
     Weight& weight = weight_of(variables[i], i);
@@ -76,10 +84,15 @@ void OptimizerState::gather_targets(const Tensors& gradients, const Variables& v
     }
     if (!gradients[i].defined()) continue;
     targets_.push_back({&weight, fitted(gradients[i], weight), scale});
-    if (weight.variable.constraint()) runs_user_code = true;
+    if (weight.variable.constraint()) may_throw = true;
+    if (is_half(weight.variable.dtype())) has_several_passes = true;
   }
   if (targets_.empty()) fail<ValueError>("all {} gradients are undefined", gradients.size());
-  if (runs_user_code) remember_values();
+  if (may_throw) return remember_values();
+  if (!has_several_passes) return;
+  // If memory runs out, it should do so before the first pass has changed anything.
+  for (const Variable& variable : variables_) own_elements(variable);
+  for (const NamedVariable& slot : slots_) own_elements(slot.variable);
 }
 
 /// Holding the values makes the step work on copies, and lets it be undone.
@@ -101,12 +114,16 @@ void OptimizerState::take_step() {
     });
     if ((calls_ + 1) % *steps == 0) {
       for (Target& target : targets_) {
-        const Variable& accumulator = target.weight->accumulator;
-        target.gradient = accumulator.constant();
+        target.gradient = target.weight->accumulator.constant();
         target.scale = 1 / static_cast<double>(*steps);
-        accumulator.assign(zeros_like(target.gradient));
       }
       update(rate);
+      for (Target& target : targets_) {
+        const Variable& accumulator = target.weight->accumulator;
+        target.gradient = {};
+        std::memset(own_elements(accumulator), 0,
+                    accumulator.size() * size_of(accumulator.dtype()));
+      }
     }
   } else {
     update(rate);

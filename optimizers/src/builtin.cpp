@@ -182,10 +182,13 @@ Algorithm algorithm_of(const AdafactorOptions& options) {
   const auto factor = [](int axis) {
     return [axis](const Shape& shape) { return shape.rank() < 2 ? Shape{} : shape.without(axis); };
   };
-  return {[options](const Step& step) {
-            step.run_each([&](const Update& update) { adafactor(options, update); });
-          },
-          {{Slot{"rows", 0, factor(-1)}, Slot{"columns", 0, factor(-2)}, Slot{"velocity"}}}};
+  const auto rule = [options](const Step& step) {
+    step.run_each([&](const Update& update) { adafactor(options, update); });
+  };
+  return {.update = rule,
+          .slot_groups = {{Slot{"rows", 0, factor(-1)}, Slot{"columns", 0, factor(-2)},
+                           Slot{"velocity"}}},
+          .may_throw = true};
 }
 
 Algorithm algorithm_of(const FtrlOptions& options) {

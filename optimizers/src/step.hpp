@@ -75,7 +75,8 @@ struct Algorithm {
   std::vector<std::vector<Slot>> slot_groups{};
   std::vector<Slot> scalars{};
   bool divides_by_rate = false;
-  /// A user's rule may throw halfway through a step.
+  /// A user's rule may throw halfway through a step, and one written with tensors run out of
+  /// memory.
   bool may_throw = false;
 };
 
