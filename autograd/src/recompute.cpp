@@ -1,18 +1,23 @@
 #include <algorithm>
 #include <reel/autograd/custom.hpp>
 #include <reel/internal/fail.hpp>
+#include <reel/internal/replay.hpp>
 #include <reel/ops.hpp>
 #include <unordered_set>
 
 #include "finally.hpp"
+#include "give_through.hpp"
 #include "numerics.hpp"
 #include "splice.hpp"
 
 namespace reel {
 
+constinit thread_local detail::ReplayHooks detail::replay_hooks;
+
 namespace {
 
 using Function = std::function<TensorList(const Tensors&)>;
+using OnState = std::function<void(const Variable&)>;
 
 /// A variable, and the value that it had.
 struct Reading {
@@ -25,9 +30,12 @@ struct Reading {
 class Scout final : public Recorder {
  public:
   explicit Scout(std::vector<Recorder*> tapes) : tapes_(std::move(tapes)) { start_listening(); }
-  ~Scout() { stop_listening(); }
+  ~Scout() {
+    stop_listening();
+    detail::replay_hooks.on_state = outer_on_state_;
+  }
 
-  /// Every variable that was read, at its first reading.
+  /// Every variable that was read or changed, as it first was.
   std::vector<Reading> readings;
   /// The tracked tensors from outside, and beside each its variable if it is a reading.
   Tensors sources;
@@ -39,8 +47,8 @@ class Scout final : public Recorder {
 
   void record_read(const Variable& variable, const Tensor& value) override {
     for (Recorder* tape : tapes_) tape->record_read(variable, value);
+    remember(variable);
     if (known_.insert(variable.id()).second) {
-      readings.push_back({variable, value});
       use(value, variable);
     } else if (is_tracked_outside(value)) {
       known_.insert(value.id());
@@ -68,6 +76,12 @@ class Scout final : public Recorder {
   }
 
  private:
+  void remember(const Variable& variable) {
+    if (remembered_.insert(variable.id()).second)
+      readings.push_back({variable, variable.constant()});
+    if (outer_on_state_ != nullptr) (*outer_on_state_)(variable);
+  }
+
   bool is_tracked_outside(const Tensor& tensor) const {
     return std::any_of(tapes_.begin(), tapes_.end(),
                        [&](const Recorder* tape) { return tape->tracks(tensor); });
@@ -75,6 +89,9 @@ class Scout final : public Recorder {
 
   std::vector<Recorder*> tapes_;
   std::unordered_set<uint64_t> known_;
+  std::unordered_set<uint64_t> remembered_;
+  const OnState on_state_ = [this](const Variable& variable) { remember(variable); };
+  const OnState* const outer_on_state_ = std::exchange(detail::replay_hooks.on_state, &on_state_);
 };
 
 /// The variables and generators that a function depends on, as they were at one moment.
@@ -92,10 +109,7 @@ struct Circumstances {
 
   void restore() const {
     for (const auto& [generator, state] : generators) *generator = state;
-    // A variable whose value is held here moves to other memory when it changes.
-    for (const auto& [variable, value] : readings) {
-      if (variable.constant().raw_data() != value.raw_data()) variable.assign(value);
-    }
+    for (const auto& [variable, value] : readings) variable.assign(value);
   }
 };
 
@@ -107,7 +121,10 @@ bool is_same(const Tensor& a, const Tensor& b) {
 struct Recomputation {
   Function function;
   Tensors inputs;
+  std::shared_ptr<const detail::Surroundings> surroundings{};
+  /// The function's own results, and then those that it left in its surroundings.
   Tensors outputs{};
+  size_t own_outputs = 0;
   Tensors sources{};
   Variables source_variables{};
   Circumstances circumstances{};
@@ -119,7 +136,12 @@ struct Recomputation {
     }
     const NoRecording hide_tapes;
     Scout scout(std::move(tapes));
-    outputs = call();
+    const auto call_and_count = [this] {
+      Tensors own = call();
+      own_outputs = own.size();
+      return own;
+    };
+    outputs = surroundings ? surroundings->call_first(call_and_count) : call_and_count();
     for (const Tensor& output : outputs) scout.use(output);
     sources = std::move(scout.sources);
     source_variables = std::move(scout.source_variables);
@@ -137,21 +159,7 @@ struct Recomputation {
       tape.watch(source);
       if (pass.needs(i)) wanted.push_back(source);
     }
-    const Tensors again = call_again();
-
-    Tensors targets;
-    Tensors upstream;
-    for (int i = 0; i < pass.output_count(); ++i) {
-      if (!pass.has_upstream(i)) continue;
-      targets.push_back(again[i]);
-      upstream.push_back(pass.take_upstream(i));
-    }
-    Tensors gradients =
-        tape.gradient(targets, wanted,
-                      {.output_gradients = upstream, .unconnected_gradients = Unconnected::zero});
-    for (int i = 0, next = 0; i < pass.input_count(); ++i) {
-      if (pass.needs(i)) pass.give(i, std::move(gradients[next++]));
-    }
+    detail::give_gradients(pass, tape, call_again(), wanted);
   }
 
   Tensors call() const {
@@ -162,11 +170,11 @@ struct Recomputation {
   Tensors call_again() const {
     const detail::Finally restore([present = circumstances.now()] { present.restore(); });
     circumstances.restore();
-    Tensors again = call();
+    Tensors again = surroundings ? surroundings->call_again([this] { return call(); }) : call();
     if (!std::equal(again.begin(), again.end(), outputs.begin(), outputs.end(), is_same)) {
       fail<ValueError>(
           "the function gave another result when it was called again: something that it captures "
-          "has changed, or it uses a generator or a layer's variables that the options do not "
+          "has changed, or it uses a generator or a variable's constant() that the options do not "
           "list");
     }
     return again;
@@ -189,15 +197,17 @@ Tensors recompute_grad(Function function, const Tensors& inputs, const Recompute
   for (const Variable& variable : options.variables) {
     work.circumstances.readings.push_back({variable, variable.constant()});
   }
+  if (const auto capture = detail::replay_hooks.surroundings) work.surroundings = capture();
   work.call_first();
 
   Tensors outputs = work.outputs;
-  const Tensors sources = work.sources;
-  if (sources.empty() ||
-      std::any_of(outputs.begin(), outputs.end(), std::mem_fn(&Tensor::is_placeholder))) {
-    return outputs;
+  if (!work.sources.empty() &&
+      std::none_of(outputs.begin(), outputs.end(), std::mem_fn(&Tensor::is_placeholder))) {
+    outputs = detail::splice("recompute_grad", outputs, work.sources, work);
+    if (work.surroundings) work.surroundings->replace(work.outputs, outputs);
   }
-  return detail::splice("recompute_grad", outputs, sources, std::move(work));
+  outputs.resize(work.own_outputs);
+  return outputs;
 }
 
 Tensor recompute_grad(std::function<Tensor(const Tensor&)> function, const Tensor& x,

@@ -6,6 +6,7 @@
 
 #include "context_notes.hpp"
 #include "layer_state.hpp"
+#include "runner.hpp"
 
 namespace reel {
 
@@ -42,7 +43,9 @@ random::Generator detail::to_generator(const Tensor& state) {
 CallContext::CallContext(const ContextOptions& options)
     : options_(options),
       arguments_(&detail::no_call_options),
-      outer_(std::exchange(detail::current_context, this)) {}
+      outer_(std::exchange(detail::current_context, this)) {
+  detail::replay_hooks.surroundings = detail::LayerRunner::surroundings;
+}
 
 CallContext::~CallContext() {
   detail::current_context = outer_;
@@ -84,10 +87,12 @@ void CallContext::update(const Variable& variable, const Tensor& value) {
     fail<ShapeError>("cannot update \"{}\" of shape {} with shape {}", variable.name(),
                      variable.shape(), value.shape());
   }
+  detail::note_state(variable);
   notes().updates.push_back({variable, cast(value.detached(), variable.dtype())});
 }
 
 Tensor CallContext::updated(const Variable& variable) const {
+  detail::note_state(variable);
   if (notes_ == nullptr) return variable.constant();
   const auto latest =
       std::find_if(notes_->updates.rbegin(), notes_->updates.rend(),

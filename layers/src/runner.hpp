@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <reel/core/call.hpp>
+#include <reel/internal/replay.hpp>
 #include <reel/layers/layer.hpp>
 
 namespace reel::detail {
@@ -52,8 +53,12 @@ class LayerRunner {
   /// Runs a built layer on placeholders of known sizes, for `observer` to watch.
   static void observe(const Layer& layer, std::span<const Tensor> inputs,
                       const LayerObserver& observer);
+  /// This thread's context as it is now, for recompute_grad; null if there is none.
+  static std::unique_ptr<Surroundings> surroundings();
 
  private:
+  class Snapshot;
+
   static TensorPack run_outermost(const Layer& layer, std::span<const Tensor> inputs,
                                   const CallOptions& options, CallContext& context);
   static TensorPack run_within(const Layer& layer, std::span<const Tensor> inputs,

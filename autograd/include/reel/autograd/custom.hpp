@@ -22,7 +22,7 @@ Tensors custom_gradient(const Tensors& values, const TensorList& inputs,
 struct RecomputeOptions {
   /// The generators, other than the default one, from which the function draws.
   std::vector<random::Generator*> generators{};
-  /// The variables that it reads only as constants, such as a layer's generator and statistics.
+  /// The variables that it reads only through `constant()`. A layer's need no listing.
   Variables variables{};
 };
 
@@ -30,9 +30,9 @@ struct RecomputeOptions {
 /// `function` again. This trades one more forward pass for the memory of all that lies between.
 ///
 /// Gradients also reach the variables that `function` reads and the tensors that it captures. The
-/// second call sees those variables, and the random generators, as the first one did, and
-/// leaves no change in either. If it still gives another result, `gradient` throws. `function` must
-/// capture by value whatever does not live until then.
+/// second call sees those variables, the random generators and the layers' mode, masks and state as
+/// the first one did, and leaves no change in any. If it still gives another result, `gradient`
+/// throws. `function` must capture by value whatever does not live until then.
 Tensor recompute_grad(std::function<Tensor(const Tensor&)> function, const Tensor& x,
                       const RecomputeOptions& options = {});
 /// The same for several inputs and results.
