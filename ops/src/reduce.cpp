@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/reduce.hpp>
 #include <reel/ops/views.hpp>
@@ -51,6 +52,18 @@ std::optional<ReducedAxis> in_place(const Tensor& x, int first, int last) {
   axis.row_stride = *row_stride;
   axis.outer_stride = *outer_stride;
   return axis;
+}
+
+bool is_broadcast(const Tensor& x) {
+  for (int i = 0; i < x.rank(); ++i) {
+    if (x.strides()[i] == 0 && x.shape()[i] > 1) return true;
+  }
+  return false;
+}
+
+/// `count` positions of `x` along `axis`, from `first` on.
+Tensor stretch(const Tensor& x, int axis, int64_t first, int64_t count) {
+  return x.view(x.shape().with(axis, count), x.strides(), first * x.strides()[axis]);
 }
 
 }  // namespace
@@ -112,6 +125,31 @@ void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis
     current = partial;
   }
   copy_into(out.view(current.shape(), result_strides), packed(current, out.dtype()));
+}
+
+void reduce_in_slabs(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis,
+                     const Tensor& out) {
+  if (x.size() <= slab_elements || (x.dtype() == dtype && !is_broadcast(x))) {
+    return reduce_with(pass, dtype, x, axis, out);
+  }
+  const Dims order = memory_order(x);
+  const auto cut = static_cast<int>(
+      *std::find_if(order.begin(), order.end(), [&](int64_t i) { return x.shape()[i] > 1; }));
+  const int64_t length = x.shape()[cut];
+  const int64_t step = std::max<int64_t>(slab_elements / (x.size() / length), 1);
+  const bool is_reduced = has_bit(axis.mask(x.rank()), cut);
+  const Shape kept = OverAxes{axis}.kept_shape(x.shape());
+  const Tensor parts =
+      Tensor::uninitialized(is_reduced ? kept.with(cut, (length + step - 1) / step) : kept, dtype);
+  for (int64_t first = 0; first < length; first += step) {
+    const int64_t count = std::min(step, length - first);
+    const Tensor place = is_reduced ? stretch(parts, cut, first / step, 1)  //
+                                    : stretch(parts, cut, first, count);
+    const Tensor part = Tensor::uninitialized(place.shape(), dtype);
+    reduce_in_slabs(pass, dtype, stretch(x, cut, first, count), axis, part);
+    copy_into(place, part);
+  }
+  reduce_with(pass, dtype, parts, axis, out);
 }
 
 }  // namespace reel

@@ -32,14 +32,54 @@ struct ArgExtreme {
   void forward(const Tensor& x, Tensor& out) const {
     const kernels::Extents extents = AlongAxis(x.shape(), axis).extents();
     with_float_or_int64(x.dtype(), [&]<class T>() {
-      const Tensor source = packed(x, dtype_of<T>);
       const pool::Scratch<T> extremes(out.size());
-      launch(kernels::Reduce<reduction, T>{extremes.data(), source.data<T>(), extents.outer,
-                                           extents.length, extents.inner});
       fill_as<int64_t>(out, [&](int64_t* positions) {
-        launch(kernels::FindFirst<T>{positions, source.data<T>(), extremes.data(), extents});
+        if (x.dtype() == dtype_of<T> || x.size() <= slab_elements) {
+          find(packed(x, dtype_of<T>), extents, extremes.data(), positions);
+        } else {
+          find_in_slabs(packed(x), extents, extremes.data(), positions);
+        }
       });
     });
+  }
+
+  template <class T>
+  static void find(const Tensor& x, const kernels::Extents& extents, T* extremes,
+                   int64_t* positions) {
+    launch(kernels::Reduce<reduction, T>{extremes, x.data<T>(), extents.outer, extents.length,
+                                         extents.inner});
+    launch(kernels::FindFirst<T>{positions, x.data<T>(), extremes, extents});
+  }
+
+  /// The same for a large `x` of a narrower dtype than T, which is never converted whole.
+  template <class T>
+  static void find_in_slabs(const Tensor& x, const kernels::Extents& extents, T* extremes,
+                            int64_t* positions) {
+    const auto [outer, length, inner] = extents;
+    const int64_t rows = std::clamp<int64_t>(slab_elements / inner, 1, length);
+    const int64_t lanes = std::max<int64_t>(slab_elements / (rows * inner), 1);
+    for (int64_t lane = 0; lane < outer; lane += lanes) {
+      for (int64_t row = 0; row < length; row += rows) {
+        const kernels::Extents slab{std::min(lanes, outer - lane), std::min(rows, length - row),
+                                    inner};
+        const int64_t count = slab.outer * inner;
+        const Tensor elements = x.view(count * slab.length, 1, (lane * length + row) * inner);
+        const pool::Scratch<T> values(count);
+        const pool::Scratch<int64_t> places(count);
+        find(packed(elements, dtype_of<T>), slab, values.data(), places.data());
+        for (int64_t i = 0, to = lane * inner; i < count; ++i, ++to) {
+          if (row > 0 && !beats(values[i], extremes[to])) continue;
+          extremes[to] = values[i];
+          positions[to] = row + places[i];
+        }
+      }
+    }
+  }
+
+  template <class T>
+  static bool beats(T later, T earlier) {
+    if (std::isnan(earlier) || std::isnan(later)) return !std::isnan(earlier);
+    return reduction == Reduction::max ? later > earlier : later < earlier;
   }
 };
 

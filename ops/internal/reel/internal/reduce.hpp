@@ -37,6 +37,13 @@ using ReducePass = void (*)(void* out, const void* in, const ReducedAxis& axis);
 void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis,
                  const Tensor& out);
 
+/// The most elements that a reduction converts or unfolds at a time.
+inline constexpr int64_t slab_elements = int64_t{1} << 22;
+/// `reduce_with` for a `pass` that can take its own results, so that a large input that needs a
+/// copy is reduced slab by slab.
+void reduce_in_slabs(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis,
+                     const Tensor& out);
+
 /// Fills `out` with the reduction of `x`, computed in the dtype of `out`.
 template <kernels::Reduction reduction>
 void reduce_into(const Tensor& out, const Tensor& x, const Axes& axis) {
@@ -47,7 +54,7 @@ void reduce_into(const Tensor& out, const Tensor& x, const Axes& axis) {
                                            in.outer, in.length, in.inner, in.row_stride,
                                            in.outer_stride});
     };
-    reduce_with(pass, dtype_of<Held>, x, axis, out);
+    reduce_in_slabs(pass, dtype_of<Held>, x, axis, out);
   });
 }
 
