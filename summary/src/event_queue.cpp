@@ -1,5 +1,7 @@
 #include "event_queue.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <reel/internal/fail.hpp>
@@ -15,13 +17,28 @@ constexpr size_t most_bytes_waiting = size_t{16} << 20;
 constexpr std::chrono::milliseconds rest{50};
 /// Longer periods, infinity among them, would overflow the clock.
 constexpr double longest_flush_secs = 1e6;
+
+/// How many forks led to this process. It is cheaper to read than the process's id.
+int generation() {
+  static int forks = 0;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  return forks;
+}
 }  // namespace
+
+std::shared_ptr<EventQueue> EventQueue::start(io::File file, std::string path,
+                                              const FileWriterOptions& options) {
+  return {new EventQueue(std::move(file), std::move(path), options), [](EventQueue* queue) {
+            if (!queue->is_inherited()) delete queue;
+          }};
+}
 
 EventQueue::EventQueue(io::File file, std::string path, const FileWriterOptions& options)
     : file_(std::move(file)),
       path_(std::move(path)),
       max_queue_(options.max_queue),
       flush_period_(std::min(options.flush_secs, longest_flush_secs)),
+      generation_(generation()),
       thread_([this] { run(); }) {}
 
 EventQueue::~EventQueue() {
@@ -34,8 +51,15 @@ EventQueue::~EventQueue() {
   thread_.join();
 }
 
+bool EventQueue::is_inherited() const { return generation_ != generation(); }
+
+std::unique_lock<std::mutex> EventQueue::lock_as_caller() {
+  if (is_inherited()) fail("{}: a forked child needs a FileWriter of its own", path_);
+  return std::unique_lock(mutex_);
+}
+
 void EventQueue::push(std::string_view event) {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock = lock_as_caller();
   if (waiting_.size() > most_bytes_waiting) {
     demanded_ = pushed_;
     wanted_.notify_one();
@@ -51,7 +75,7 @@ void EventQueue::push(std::string_view event) {
 }
 
 void EventQueue::flush() {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock = lock_as_caller();
   const uint64_t goal = demanded_ = pushed_;
   wanted_.notify_one();
   progress_.wait(lock, [&] { return written_ >= goal || closed_; });
@@ -59,7 +83,7 @@ void EventQueue::flush() {
 }
 
 void EventQueue::close() {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock = lock_as_caller();
   closing_ = true;
   wanted_.notify_one();
   progress_.wait(lock, [&] { return closed_; });

@@ -13,8 +13,8 @@ namespace reel::summary {
 /// the checksums and the writing.
 class EventQueue {
  public:
-  EventQueue(io::File file, std::string path, const FileWriterOptions& options);
-  ~EventQueue();
+  static std::shared_ptr<EventQueue> start(io::File file, std::string path,
+                                           const FileWriterOptions& options);
 
   /// Waits only if the disk has fallen far behind.
   void push(std::string_view event);
@@ -23,6 +23,14 @@ class EventQueue {
   const std::string& path() const { return path_; }
 
  private:
+  EventQueue(io::File file, std::string path, const FileWriterOptions& options);
+  ~EventQueue();
+
+  /// Whether this is a forked child's copy, which has no thread and whose lock may be held for
+  /// ever.
+  bool is_inherited() const;
+  /// Throws if it is.
+  std::unique_lock<std::mutex> lock_as_caller();
   void run();
   /// Writes all that waits. `lock` is released meanwhile.
   void write_waiting(std::unique_lock<std::mutex>& lock);
@@ -32,6 +40,7 @@ class EventQueue {
   const std::string path_;
   const uint64_t max_queue_;
   const std::chrono::duration<double> flush_period_;
+  const int generation_;
 
   std::mutex mutex_;
   std::condition_variable wanted_;    // the thread waits here

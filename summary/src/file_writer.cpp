@@ -64,7 +64,7 @@ std::shared_ptr<EventQueue> create_file(const std::string& logdir,
     const std::string path = std::filesystem::path(logdir) /
                              fmt::format("{}.{}{}", stem, attempt, options.filename_suffix);
     io::File file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (file.is_open()) return std::make_shared<EventQueue>(std::move(file), path, options);
+    if (file.is_open()) return EventQueue::start(std::move(file), path, options);
     if (errno != EEXIST) io::fail_with_errno("create an event file");
   }
 }

@@ -1,4 +1,6 @@
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <csignal>
@@ -156,4 +158,24 @@ TEST_CASE("bad options and places are refused") {
   CHECK_ERROR("cannot create the folder", FileWriter(writer.path() + "/logs"));
   const summary::Graph loop{{{.name = "a", .op = "b", .inputs = {{0, 0}}}}};
   CHECK_ERROR("no earlier node", writer.add_graph(loop));
+}
+
+TEST_CASE("a forked child is refused its parent's writer, and can let go of it") {
+  const TemporaryFolder folder;
+  std::optional<FileWriter> writer(std::in_place, folder.path());
+  const summary::Summary loss = summary::scalar("loss", 1);
+  writer->add_summary(loss, 1);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    const std::string error = error_of([&] { writer->flush(); });
+    writer.reset();
+    _exit(error.ends_with("a forked child needs a FileWriter of its own") ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+  writer->add_summary(loss, 2);
+  writer->close();
+  CHECK(read_scalars(writer->path(), "loss").events.size() == 2);
 }

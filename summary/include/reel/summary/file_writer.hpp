@@ -21,7 +21,8 @@ struct FileWriterOptions {
 ///
 /// Any number of threads may use it at once. Copies are handles to the same file, which is flushed
 /// and closed with the last of them. Once a write has failed, every call throws that FileError;
-/// one that no call has seen is printed to standard error on destruction.
+/// one that no call has seen is printed to standard error on destruction. A forked child makes a
+/// writer of its own: using its parent's is an Error.
 class FileWriter {
  public:
   /// Creates `logdir` if need be, and a file in it whose name no other writer has.
