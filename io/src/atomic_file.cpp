@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <reel/internal/atomic_file.hpp>
 #include <reel/internal/fail.hpp>
 
@@ -28,17 +30,32 @@ File claim(const std::string& path) {
   }
 }
 
+/// The descriptor of this process's that `path` names, if any.
+std::optional<int> descriptor_named(std::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  constexpr std::string_view folder = "/dev/fd/";
+  if (!path.starts_with(folder)) return std::nullopt;
+  int descriptor = -1;
+  const char* const end = path.data() + path.size();
+  if (std::from_chars(path.data() + folder.size(), end, descriptor).ptr != end) return std::nullopt;
+  return descriptor;
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   with_context(path_, [&] {
+    // Opening it again would give it a place in the file that its other writers do not share.
+    if (const std::optional<int> descriptor = descriptor_named(path_)) {
+      file_ = File(::fcntl(*descriptor, F_DUPFD_CLOEXEC, 0));
+      if (!file_.is_open()) fail_with_errno("open");
+      return;
+    }
     struct stat old {};
     const bool exists = ::stat(path_.c_str(), &old) == 0;
-    // Standard output may lead to a regular file, which others have open and have written to.
-    if (exists &&
-        (!S_ISREG(old.st_mode) || path_ == "/dev/stdout" || path_.starts_with("/dev/fd/"))) {
+    if (exists && !S_ISREG(old.st_mode)) {
       file_ = File::open(path_, O_WRONLY);
-      ::lseek(file_.descriptor(), 0, SEEK_END);
       return;
     }
     std::error_code error;

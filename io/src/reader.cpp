@@ -102,10 +102,6 @@ size_t Reader::read_up_to(void* to, size_t count) {
   return done;
 }
 
-void Reader::read(void* to, size_t count, std::string_view what) {
-  check_enough(count, read_up_to(to, count), what);
-}
-
 std::string Reader::read_at_most(uint64_t limit) {
   constexpr uint64_t first_step = 1 << 16;
   constexpr uint64_t spare = 16;  // so that a parser can append a terminator without a copy
@@ -134,7 +130,7 @@ std::string Reader::read_rest() { return read_at_most(UINT64_MAX); }
 
 uint64_t Reader::read_little_endian(size_t count, std::string_view what) {
   uint64_t value = 0;
-  read(&value, std::min(count, sizeof(value)), what);
+  check_enough(count, read_up_to(&value, std::min(count, sizeof(value))), what);
   return value;
 }
 

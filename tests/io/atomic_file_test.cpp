@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <reel/internal/atomic_file.hpp>
 #include <thread>
 
@@ -62,4 +63,14 @@ TEST_CASE("a failed save names the file and the cause") {
   const TemporaryFolder folder;
   CHECK_ERROR("none/f: cannot create: No such file", io::write_file(folder / "none/f", "x"));
   CHECK_ERROR("Is a directory", io::write_file(folder.path(), "x"));
+}
+
+TEST_CASE("a save to an open descriptor shares its place in the file") {
+  const TemporaryFolder folder;
+  const io::File output = io::File::open(folder / "f", O_WRONLY | O_CREAT);
+  output.write("before ");
+  io::write_file("/dev/fd/" + std::to_string(output.descriptor()), "saved ");
+  output.write("after");
+  CHECK(contents(folder / "f") == "before saved after");
+  CHECK_ERROR("/dev/fd/99999: cannot open", io::write_file("/dev/fd/99999", "x"));
 }

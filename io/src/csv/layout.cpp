@@ -28,10 +28,6 @@ Mode commonest(const Grid& grid, size_t (Grid::*width)(size_t) const) {
   return mode;
 }
 
-bool is_any_number(std::string_view cell) {
-  return parse_number(cell, {'.', true}) || parse_number(cell, {',', true});
-}
-
 /// Whether a row is data, whatever its place. A data frame's default names, 0, 1, 2 …, are not.
 bool has_only_numbers(const Grid& grid, size_t row) {
   size_t filled = 0;
@@ -39,7 +35,7 @@ bool has_only_numbers(const Grid& grid, size_t row) {
   for (size_t column = 0; column < grid.width(row); ++column) {
     const std::string_view cell = grid.cell(row, column);
     if (cell.empty()) continue;
-    if (!is_any_number(cell)) return false;
+    if (!is_number_in_any_notation(cell)) return false;
     counts_up = counts_up && cell == fmt::to_string(filled);
     ++filled;
   }

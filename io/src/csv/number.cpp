@@ -13,7 +13,7 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool is_word(std::string_view cell, std::string_view lower_case) {
   return std::equal(cell.begin(), cell.end(), lower_case.begin(), lower_case.end(),
-                    [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a + 32 : a) == b; });
+                    [](char a, char b) { return to_lower(a) == b; });
 }
 
 bool take(std::string_view& text, std::string_view prefix) {
@@ -74,6 +74,10 @@ std::optional<double> parse_number(std::string_view cell, Notation notation) {
     if (const std::optional<double> value = parse_plain(cell)) return value;
   }
   return parse_local(cell, notation);
+}
+
+bool is_number_in_any_notation(std::string_view cell) {
+  return parse_number(cell, {'.', true}) || parse_number(cell, {',', true});
 }
 
 std::optional<double> parse_value(std::string_view cell, Notation notation) {

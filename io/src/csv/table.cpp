@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -30,8 +29,7 @@ int32_t parse_count(std::string_view cell) {
 
 std::string lowercase(std::string_view text) {
   std::string lower(text);
-  for (char& letter : lower)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : lower) letter = csv::to_lower(letter);
   return lower;
 }
 
@@ -94,8 +92,7 @@ struct Table::Content {
       if (options.missing) return *options.missing;
       refuse(row, column, "the value is missing" + (text.empty() ? "" : ": " + excerpt(text)));
     }
-    const bool is_foreign =
-        csv::parse_number(text, {'.', true}) || csv::parse_number(text, {',', true});
+    const bool is_foreign = csv::is_number_in_any_notation(text);
     refuse(row, column,
            excerpt(text) + (is_foreign ? fmt::format(" is not a number if '{}' is the decimal "
                                                      "mark; set `decimal` to say which is",

@@ -12,8 +12,8 @@ namespace reel::io {
 ///
 /// The bytes go to "`path`.partial", which is removed unless `commit` succeeds. One that a killed
 /// process left is taken over by the next save, and writers of one path take turns. A symbolic link
-/// is followed, and the old file's permissions are kept. A pipe or device is written to directly.
-/// Errors are FileErrors that name `path`.
+/// is followed, and the old file's permissions are kept. A pipe, a device, /dev/stdout or /dev/fd/N
+/// is written to directly. Errors are FileErrors that name `path`.
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);

@@ -25,7 +25,6 @@ class Reader {
   bool at_end() { return peek(1).empty(); }
   /// Returns the number of bytes read, which is less than `count` only at the end.
   size_t read_up_to(void* to, size_t count);
-  void read(void* to, size_t count, std::string_view what);
   /// These take memory only as bytes arrive.
   std::string read_string(uint64_t count, std::string_view what);
   std::string read_at_most(uint64_t limit);
