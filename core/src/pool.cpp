@@ -12,12 +12,7 @@
 #include <reel/internal/fail.hpp>
 #include <reel/internal/pool.hpp>
 
-#if __has_include(<sanitizer/asan_interface.h>)
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
-#define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
-#endif
+#include "poison.hpp"
 
 namespace reel::pool {
 

@@ -7,6 +7,7 @@
 #include <reel/internal/pool.hpp>
 
 #include "identity.hpp"
+#include "poison.hpp"
 
 namespace reel {
 
@@ -39,6 +40,9 @@ TensorBody* new_storage(const Shape& shape, const Strides& strides, DType dtype,
   const size_t bytes = sizeof(Storage) + element_bytes;
   auto* const storage =
       new (pool::allocate(bytes)) Storage(shape, strides, dtype, size, contiguous, bytes);
+  // The padding, so that a read before the first element shows too.
+  const auto* const padding = reinterpret_cast<const char*>(&storage->keeper + 1);
+  ASAN_POISON_MEMORY_REGION(padding, reinterpret_cast<const char*>(storage + 1) - padding);
   return &storage->first;
 }
 

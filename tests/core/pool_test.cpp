@@ -5,6 +5,9 @@
 
 using namespace reel;
 
+/// Defined only under AddressSanitizer.
+extern "C" [[gnu::weak]] int __asan_address_is_poisoned(const volatile void* address);
+
 TEST_CASE("blocks are aligned and hold all that was asked for") {
   for (size_t bytes = 1; bytes < 5'000'000; bytes += bytes / 9 + 1) {
     const pool::Scratch<char> first(bytes);
@@ -42,4 +45,24 @@ TEST_CASE("a thread's cache goes back to the pool when the thread ends") {
 TEST_CASE("running out of memory is an error like any other") {
   CHECK_THROWS_AS(zeros({int64_t{1} << 55}), MemoryError);
   CHECK(sum(ones({4})).item<float>() == 4);
+}
+
+TEST_CASE("AddressSanitizer sees one byte too many, and a freed block" *
+          doctest::skip(__asan_address_is_poisoned == nullptr)) {
+  const auto is_poisoned = [](const uint8_t* at) { return __asan_address_is_poisoned(at) != 0; };
+  for (const int64_t size : {1, 7, 63, 64, 65, 448, 512, 4096, 100'001, 2 << 20, (2 << 20) - 64}) {
+    CAPTURE(size);
+    const uint8_t* first = nullptr;
+    {
+      const pool::Scratch<uint8_t> scratch(size);
+      CHECK(!is_poisoned(&scratch[size - 1]));
+      CHECK(is_poisoned(scratch.data() + size));
+      const Tensor x = zeros({size}, DType::uint8);
+      first = x.data<uint8_t>();
+      CHECK(is_poisoned(first - 1));
+      CHECK(!is_poisoned(first + size - 1));
+      CHECK(is_poisoned(first + size));
+    }
+    CHECK(is_poisoned(first));
+  }
 }
