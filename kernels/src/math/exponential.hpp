@@ -83,7 +83,22 @@ template <class T>
   return where(x < 0, decay, 1) / (decay + 1);
 }
 
-REEL_FROM_XSIMD(sinh, sinh)
-REEL_FROM_XSIMD(cosh, cosh)
+/// xsimd's sinh or cosh. They take a double's exponent through an integer, which has to hold it.
+template <class T, class Function>
+Vec<T> hyperbolic(Vec<T> x, const Function& function) {
+  if constexpr (sizeof(T) == sizeof(double)) {
+    const Vec<T> overflowing = copysign(Vec<T>(T{1000}), x);
+    return where(isnan(x), x, Vec<T>(function(where(abs(x) < 1000, x, overflowing).batch)));
+  }
+  return function(x.batch);
+}
+template <class T>
+Vec<T> sinh(Vec<T> x) {
+  return hyperbolic(x, [](const auto& batch) { return xsimd::sinh(batch); });
+}
+template <class T>
+Vec<T> cosh(Vec<T> x) {
+  return hyperbolic(x, [](const auto& batch) { return xsimd::cosh(batch); });
+}
 
 }  // namespace reel::kernels::inline REEL_TARGET

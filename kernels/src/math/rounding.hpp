@@ -7,18 +7,30 @@ namespace reel::kernels::inline REEL_TARGET {
 
 REEL_FROM_XSIMD(round, nearbyint)
 
-// Without SSE4.1, xsimd's versions of these three drop the sign of a zero.
+/// One of xsimd's roundings. Without SSE4.1 they drop the sign of a zero, and take a double through
+/// an integer even where none holds it.
+template <class T, class Rounding>
+Vec<T> rounded_by(Vec<T> x, const Rounding& rounding) {
+#if defined(__x86_64__) && !defined(__SSE4_1__)
+  if constexpr (sizeof(T) == sizeof(double)) {
+    const auto may_have_fraction = abs(x) < 0x1p52;
+    const Vec<T> small = where(may_have_fraction, x, Vec<T>(T{0}));
+    return where(may_have_fraction, copysign(rounding(small.batch), x), x);
+  }
+#endif
+  return copysign(rounding(x.batch), x);
+}
 template <class T>
 Vec<T> floor(Vec<T> x) {
-  return copysign(xsimd::floor(x.batch), x);
+  return rounded_by(x, [](const auto& batch) { return xsimd::floor(batch); });
 }
 template <class T>
 Vec<T> ceil(Vec<T> x) {
-  return copysign(xsimd::ceil(x.batch), x);
+  return rounded_by(x, [](const auto& batch) { return xsimd::ceil(batch); });
 }
 template <class T>
 Vec<T> trunc(Vec<T> x) {
-  return copysign(xsimd::trunc(x.batch), x);
+  return rounded_by(x, [](const auto& batch) { return xsimd::trunc(batch); });
 }
 
 /// C's fmod: exact, and with the sign of a.
