@@ -1,7 +1,6 @@
 #include "hdf5.hpp"
 
 #include <hdf5.h>
-#include <hdf5_hl.h>
 
 #include <algorithm>
 #include <exception>
@@ -146,12 +145,30 @@ void write_dataset(hid_t file, const std::string& path, const Tensor& values, hi
       H5Dwrite(dataset, native_type(dtype), H5S_ALL, H5S_ALL, H5P_DEFAULT, elements.raw_data()));
 }
 
+/// Opens `image` where it lies. H5LTopen_file_image would do this too, but leaks with every call.
+hid_t open_in_place(std::string& image) {
+  using Operation = H5FD_file_image_op_t;
+  H5FD_file_image_callbacks_t lend{
+      .image_malloc = [](size_t, Operation, void* bytes) { return bytes; },
+      .image_memcpy = [](void* to, const void*, size_t, Operation, void*) { return to; },
+      .image_realloc = [](void*, size_t, Operation, void*) -> void* { return nullptr; },
+      .image_free = [](void*, Operation, void*) { return 0; },
+      .udata_copy = [](void* bytes) { return bytes; },
+      .udata_free = [](void*) { return 0; },
+      .udata = image.data()};
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  checked(H5Pset_fapl_core(access, /*increment=*/1 << 16, /*backing_store=*/false));
+  checked(H5Pset_file_image_callbacks(access, &lend));
+  checked(H5Pset_file_image(access, image.data(), image.size()));
+  // HDF5 wants a name that no file has.
+  return checked(H5Fopen("/dev/null/image", H5F_ACC_RDONLY, access));
+}
+
 }  // namespace
 
 io::TensorMap read_hdf5(std::string image) {
   const Session session;
-  const Handle file(H5LTopen_file_image(image.data(), image.size(),
-                                        H5LT_FILE_IMAGE_DONT_COPY | H5LT_FILE_IMAGE_DONT_RELEASE));
+  const Handle file(open_in_place(image));
   Visit visit{image.size()};
   checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, Visit::callback, &visit));
   if (visit.failure) std::rethrow_exception(visit.failure);
