@@ -37,7 +37,6 @@ void Variable::assign(const Tensor& value) const {
     fail<ShapeError>("cannot assign shape {} to variable \"{}\" of shape {}", value.shape(), name(),
                      current.shape());
   }
-  // So undoing a change that was never made needs no memory.
   if (value.id() == current.id()) return;
   if (current.is_sole_owner()) {
     value.copy_to(current.mutable_raw_data(), current.dtype());

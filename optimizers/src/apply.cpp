@@ -88,21 +88,22 @@ void OptimizerState::gather_targets(const Tensors& gradients, const Variables& v
     if (is_half(weight.variable.dtype())) has_several_passes = true;
   }
   if (targets_.empty()) fail<ValueError>("all {} gradients are undefined", gradients.size());
-  if (may_throw) return remember_values();
-  if (!has_several_passes) return;
+  if (!may_throw && !has_several_passes) return;
   // If memory runs out, it should do so before the first pass has changed anything.
   for (const Variable& variable : variables_) own_elements(variable);
   for (const NamedVariable& slot : slots_) own_elements(slot.variable);
+  if (may_throw) remember_values();
 }
 
-/// Holding the values makes the step work on copies, and lets it be undone.
+/// Copies, which can be put back in place, so that undoing a step needs no memory.
 void OptimizerState::remember_values() {
-  for (const Variable& variable : variables_) {
-    remembered_.emplace_back(variable, variable.constant());
-  }
-  for (const NamedVariable& slot : slots_) {
-    remembered_.emplace_back(slot.variable, slot.variable.constant());
-  }
+  const auto remember = [this](const Variable& variable) {
+    Tensor copy = Tensor::uninitialized(variable.shape(), variable.dtype());
+    variable.constant().copy_to(copy.mutable_raw_data(), variable.dtype());
+    remembered_.emplace_back(variable, std::move(copy));
+  };
+  for (const Variable& variable : variables_) remember(variable);
+  for (const NamedVariable& slot : slots_) remember(slot.variable);
 }
 
 void OptimizerState::take_step() {
