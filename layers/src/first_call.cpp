@@ -1,5 +1,8 @@
 #include "first_call.hpp"
 
+#include <pthread.h>
+
+#include <new>
 #include <reel/internal/fail.hpp>
 #include <unordered_set>
 
@@ -18,6 +21,9 @@ struct Entry {
 
 std::recursive_mutex& building() {
   static std::recursive_mutex mutex;
+  // A fork waits for a build on another thread. The child is not the owner, so it cannot unlock.
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] { mutex.lock(); }, [] { mutex.unlock(); }, [] { new (&mutex) std::recursive_mutex; });
   return mutex;
 }
 
