@@ -25,7 +25,7 @@ for target in "$@" "${targets[@]}"; do
   # With this much code, the entropic schedule would spend most of the time on its own counts.
   if "$fuzzer" --target="$target" --seeds="$folder/corpus" "$folder/corpus" -artifact_prefix="$folder/" \
     -max_total_time="$seconds" -max_len=8192 -timeout=10 -rss_limit_mb=2048 -malloc_limit_mb=512 \
-    -entropic=0 -print_final_stats=1 >"$folder/log" 2>&1; then
+    -entropic=0 -print_funcs=0 -print_final_stats=1 >"$folder/log" 2>&1; then
     echo "$target: no finding in $(sed -n 's/^stat::number_of_executed_units: *//p' "$folder/log") executions"
   else
     status=1

@@ -5,6 +5,8 @@
 
 using namespace reel;
 
+/// By default AddressSanitizer ends the process where the system would refuse an allocation.
+extern "C" const char* __asan_default_options() { return "allocator_may_return_null=1"; }
 /// Defined only under AddressSanitizer.
 extern "C" [[gnu::weak]] int __asan_address_is_poisoned(const volatile void* address);
 

@@ -15,10 +15,11 @@ set_target_properties(distributed_test distributed_endings PROPERTIES
 
 set(launch ${PROJECT_SOURCE_DIR}/tools/launch.sh)
 # The ranks may outnumber the cores. The launcher stops a job that hangs before CTest stops it.
+# Open MPI never frees much of what it allocates, in plugins that a suppression cannot name.
 function(add_job_test name ranks)
   add_test(NAME distributed.${name} COMMAND ${ARGN})
   set_tests_properties(distributed.${name} PROPERTIES TIMEOUT 150 PROCESSORS ${ranks} ENVIRONMENT
-    "OMPI_MCA_mpi_yield_when_idle=1;OMPI_MCA_odls_base_sigkill_timeout=0;MPIEXEC_TIMEOUT=120;REEL_NUM_THREADS=")
+    "OMPI_MCA_mpi_yield_when_idle=1;OMPI_MCA_odls_base_sigkill_timeout=0;MPIEXEC_TIMEOUT=120;REEL_NUM_THREADS=;ASAN_OPTIONS=detect_leaks=0")
 endfunction()
 
 foreach(ranks 2 3)

@@ -5,7 +5,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   if(TARGET reel::mpi)
     set(components mpi)
     add_test(NAME package.mpi COMMAND ${PROJECT_SOURCE_DIR}/tools/launch.sh 2 ${CMAKE_CURRENT_BINARY_DIR}/user/ranks)
-    set_tests_properties(package.mpi PROPERTIES FIXTURES_REQUIRED user_built TIMEOUT 60)
+    set_tests_properties(package.mpi PROPERTIES FIXTURES_REQUIRED user_built TIMEOUT 60
+                         ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
   endif()
   add_test(NAME package.find_package
            COMMAND ${CMAKE_CTEST_COMMAND}

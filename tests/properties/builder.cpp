@@ -38,9 +38,10 @@ const Parameter& parameter(const Schema& op, size_t index) {
   return op.inputs[op.variadic ? 0 : index];
 }
 
-/// The float dtype that a result must have, unless labels, scales or biases have no say in it.
+/// The float dtype that a result must have, unless labels, scales, biases or states have no say in
+/// it.
 std::optional<DType> promised_dtype(const Schema& op, const Tensors& inputs) {
-  for (const char* family : {"normalization", "cross_entropy", "attention"}) {
+  for (const char* family : {"normalization", "cross_entropy", "attention", "rnn", "lstm", "gru"}) {
     if (op.name.find(family) != std::string_view::npos) return std::nullopt;
   }
   DType dtype = DType::bool_;

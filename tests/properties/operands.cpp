@@ -49,7 +49,7 @@ Value viewed_input(Builder& builder, Argument argument, int64_t views) {
 const Rows& all_rows() {
   static const Rows rows =
       joined({elementwise_rows(), reduction_rows(), shape_rows(), indexing_rows(), product_rows(),
-              network_rows(), window_rows(), random_rows()});
+              network_rows(), recurrent_rows(), window_rows(), random_rows()});
   return rows;
 }
 
