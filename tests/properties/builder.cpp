@@ -68,6 +68,13 @@ bool is_singular(std::string_view op, const Array& x) {
          std::find(x.values.begin(), x.values.end(), 0) != x.values.end();
 }
 
+/// Whether float64 inputs gave a coarser float, as labels do beside whole logits.
+bool is_rounded(const Tensor& result, const Tensors& inputs) {
+  const auto is_wide = [](const Tensor& x) { return x.dtype() == DType::float64; };
+  return is_float(result.dtype()) && !is_wide(result) &&
+         std::any_of(inputs.begin(), inputs.end(), is_wide);
+}
+
 /// Whether the slope and the curvature are modest between these three.
 bool is_gentle(const Array& above, const Array& middle, const Array& below) {
   for (size_t i = 0; i < middle.values.size(); ++i) {
@@ -171,6 +178,7 @@ Value Builder::apply(std::string_view op, const Config& attributes, std::vector<
     for (size_t i = 0; i < kept; ++i) {
       const Array result = array_of(results[i]);
       if (magnitude(result) > largest_value) throw Unsuitable();
+      if (smooth_ && is_rounded(results[i], inputs)) throw Unsuitable();
       if (smooth_ && !is_gentle(array_of(above[i]), result, array_of(below[i]))) throw Unsuitable();
     }
     for (size_t i = 0; i < kept; ++i) keep(results[i], above[i], below[i]);
