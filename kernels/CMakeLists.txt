@@ -10,7 +10,7 @@ set(avx2_flags -mavx2 -mfma)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl
                  -mprefer-vector-width=512)
 if(REEL_EMULATE_AVX512)
-  set(avx512_flags -DXSIMD_WITH_EMULATED=1)
+  set(avx512_flags -DXSIMD_WITH_EMULATED=1 -Wno-psabi)
   target_compile_definitions(reel_core PRIVATE REEL_EMULATE_AVX512)
 endif()
 
