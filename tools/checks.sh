@@ -27,7 +27,7 @@ check_address() {
 check_thread() {
   need_clang
   build_preset thread
-  test_preset thread
+  TSAN_OPTIONS="allocator_may_return_null=1 die_after_fork=0" test_preset thread
 }
 
 check_fuzz() {

@@ -34,13 +34,14 @@ Tensor eight_tanhs(Tensor h) {
 
 }  // namespace
 
-void* operator new(size_t bytes) {
+// Weak, since ThreadSanitizer has its own.
+[[gnu::weak]] void* operator new(size_t bytes) {
   ++heap_allocations;
   if (void* block = std::malloc(bytes)) return block;
   throw std::bad_alloc();
 }
-void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, size_t /*bytes*/) noexcept { std::free(block); }
+[[gnu::weak]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::weak]] void operator delete(void* block, size_t /*bytes*/) noexcept { std::free(block); }
 
 TEST_CASE("in steady state, recording and replay allocate nothing for an op") {
   const Variable x(ones({16}));

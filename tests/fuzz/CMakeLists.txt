@@ -3,7 +3,7 @@ add_library(reel_fuzz_targets STATIC ${sources})
 # The event files' target needs the writer's checksums.
 target_include_directories(reel_fuzz_targets PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/summary/src)
 target_compile_definitions(reel_fuzz_targets PRIVATE REEL_RECORDED_CASES="${PROJECT_SOURCE_DIR}/tests/cases/recorded")
-target_link_libraries(reel_fuzz_targets PUBLIC reel_test_support)
+target_link_libraries(reel_fuzz_targets PUBLIC reel_test_support ZLIB::ZLIB)
 
 add_executable(fuzz_test seeds_test.cpp)
 target_link_libraries(fuzz_test PRIVATE reel_fuzz_targets)

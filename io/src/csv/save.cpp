@@ -1,24 +1,17 @@
 #include <reel/internal/atomic_file.hpp>
+#include <reel/internal/csv_cell.hpp>
 #include <reel/internal/element.hpp>
 #include <reel/internal/reader.hpp>
 #include <reel/io/csv.hpp>
-
-#include "number.hpp"
 
 namespace reel::io {
 
 namespace {
 
 void append_text(std::string& line, std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t\r\n");
-  const bool is_formula = first != std::string_view::npos && text.find_first_of("=+-@") == first &&
-                          !csv::parse_number(text);
   // Every delimiter that a reader might guess is quoted, not only the comma.
-  const bool is_quoted = text.empty() || text.find_first_of(",;\t|\"\r\n") != std::string::npos;
-  if (is_quoted) line += '"';
-  if (is_formula) line += '\'';
-  for (const char c : text) line.append(c == '"' ? 2 : 1, c);
-  line += is_quoted ? "\"," : ",";
+  line += csv_cell(text, ",;\t|");
+  line += ',';
 }
 
 void append_numbers(std::string& line, const Tensor& numbers, int64_t row) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fstream>
 #include <reel/core/options.hpp>
+#include <reel/internal/csv_cell.hpp>
 #include <reel/internal/file.hpp>
 #include <reel/training/callbacks.hpp>
 #include <set>
@@ -15,15 +16,6 @@
 namespace reel::callbacks {
 
 namespace {
-
-/// A cell that neither a CSV reader nor a spreadsheet takes for anything but this text.
-std::string text_cell(std::string text, char separator) {
-  if (text.find_first_of("=+-@") == 0) text.insert(text.begin(), '\'');
-  if (text.find_first_of({separator, '"', '\r', '\n'}) == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
 
 class CsvHooks : public CallbackHooks {
  public:
@@ -87,7 +79,7 @@ class CsvHooks : public CallbackHooks {
     memory_.columns.assign(names.begin(), names.end());
     std::string header = "epoch";
     for (const std::string& name : names)
-      header += options_.separator + text_cell(name, options_.separator);
+      header += options_.separator + io::csv_cell(name, {&options_.separator, 1});
     if (memory_.bytes == 0) return header + '\n';
 
     std::string existing(header.size() + 1, '\0');
