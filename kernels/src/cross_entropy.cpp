@@ -13,6 +13,10 @@ namespace reel::kernels {
 
 namespace {
 
+/// How many elements early a stream is asked for.
+template <class T>
+constexpr int64_t ahead = 2048 / sizeof(T);
+
 /// The sums of a group of rows, one row to a lane.
 template <class T>
 struct RowSums {
@@ -28,9 +32,15 @@ Vec<T> shortfall_of(Vec<T> label, Vec<T> largest, Vec<T> logit) {
   return where(label == 0, 0, label * (largest - logit));
 }
 
+/// exp(logit - largest), which cannot overflow.
+template <class T>
+Vec<T> share_of(Vec<T> logit, Vec<T> largest) {
+  return Exponential<T>::of(at_least(logit - largest, -exp_limit<T>)).value();
+}
+
 template <class T>
 Vec<T> slope_of(Vec<T> label, Vec<T> largest, Vec<T> scale, Vec<T> logit) {
-  return exp(logit - largest) * scale - label;
+  return share_of(logit, largest) * scale - label;
 }
 
 /// A group of short rows, as one vector for each class.
@@ -70,7 +80,7 @@ RowSums<T> sums_across(const LabelledLogits<T>& in, int64_t first, int64_t count
   for (int64_t j = 0; j < in.classes; ++j)
     sums.largest = larger_or_second(columns.logits[j], sums.largest);
   for (int64_t j = 0; j < in.classes; ++j) {
-    sums.exponentials += exp(columns.logits[j] - sums.largest);
+    sums.exponentials += share_of(columns.logits[j], sums.largest);
     sums.shortfall += shortfall_of(columns.labels[j], sums.largest, columns.logits[j]);
     sums.mass += columns.labels[j];
   }
@@ -87,23 +97,29 @@ RowSums<T> sums_along(const LabelledLogits<T>& in, int64_t first, int64_t count)
   T masses[V::lanes];
   for (int64_t r = 0; r < count; ++r) {
     const T* x = in.logits + (first + r) * length;
-    const T* labels = in.label_rows != nullptr ? in.label_rows + (first + r) * length : x;
     const V most = largest[r] = largest_of(x, length);
-    exponentials[r] = sum_over<T>(length, [&](int64_t i, int64_t n) {
-      // This is the one pass with arithmetic enough to hide the loading of what the others read.
-      __builtin_prefetch(x + length + i);
-      __builtin_prefetch(labels + i);
-      return exp(V::load(x + i, n, most) - most);
-    });
+    const auto share_at = [&](int64_t i, int64_t n) {
+      // This pass has arithmetic enough to hide the loading of the next row.
+      __builtin_prefetch(x + i + length);
+      return share_of(V::load(x + i, n, most), most);
+    };
     if (in.label_rows == nullptr) {
+      exponentials[r] = sum_over<T>(length, share_at);
       shortfalls[r] = largest[r] - x[in.label_indices[first + r]];
       masses[r] = 1;
       continue;
     }
-    masses[r] = sum_over<T>(length, [&](int64_t i, int64_t n) { return V::load(labels + i, n); });
-    shortfalls[r] = sum_over<T>(length, [&](int64_t i, int64_t n) {
-      return shortfall_of(V::load(labels + i, n), most, V::load(x + i, n));
+    const T* labels = in.label_rows + (first + r) * length;
+    T totals[3];
+    sums_over(totals, length, [&](int64_t i, int64_t n, V* terms) {
+      __builtin_prefetch(labels + i + ahead<T>);
+      terms[0] = share_at(i, n);
+      terms[1] = V::load(labels + i, n);
+      terms[2] = shortfall_of(terms[1], most, V::load(x + i, n));
     });
+    exponentials[r] = totals[0];
+    masses[r] = totals[1];
+    shortfalls[r] = totals[2];
   }
   return {V::load(largest, count), V::load(exponentials, count, 1), V::load(shortfalls, count),
           V::load(masses, count)};
@@ -139,6 +155,8 @@ void gradient_along(const CrossEntropyGradient<T> job, int64_t row) {
   const V scale = job.statistics[job.in.rows + row];
   const auto write = [&](const auto& labels_at) {
     for_each_vector<T>(length, [&](int64_t i, int64_t n) {
+      __builtin_prefetch(x + i + ahead<T>);
+      __builtin_prefetch(to + i + ahead<T>);
       (g * slope_of(labels_at(i, n), largest, scale, V::load(x + i, n, largest))).store(to + i, n);
     });
   };

@@ -268,13 +268,17 @@ void multiply_by_dots(const Gemm<T>& job, T* sums, Matrix<T> a, int64_t rows, Ma
   constexpr decltype(&dot_all_rows<1, T>) ways[most_dots] = {
       dot_all_rows<1, T>, dot_all_rows<2, T>, dot_all_rows<3, T>, dot_all_rows<4, T>};
   const int64_t depth = job.depth;
-  const Scratch<T> vectors(few * depth);
-  CopyMatrix{vectors.data(), depth, 1,     b.data,     b.column_stride,
-             b.row_stride,   few,   depth, dtype_of<T>}
-      .run<target>();
+  const bool is_packed = b.row_stride == 1 && (few == 1 || b.column_stride == depth);
+  const Scratch<T> packed(is_packed ? 0 : few * depth);
+  if (!is_packed) {
+    CopyMatrix{packed.data(), depth, 1,     b.data,     b.column_stride,
+               b.row_stride,  few,   depth, dtype_of<T>}
+        .run<target>();
+  }
+  const T* const vectors = is_packed ? b.data : packed.data();
   const int64_t threads = threads_for(job, 2 * rows * few * divide_up(depth, Vec<T>::lanes));
   parallel_for(rows, round_up(divide_up(rows, threads), 8), [&](int64_t begin, int64_t end) {
-    ways[few - 1](sums + begin * few, a.from(begin, 0), end - begin, vectors.data(), depth);
+    ways[few - 1](sums + begin * few, a.from(begin, 0), end - begin, vectors, depth);
   });
 }
 

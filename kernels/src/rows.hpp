@@ -21,24 +21,46 @@ template <class T>
   return largest_lane(larger_or_second(most[0], most[1]));
 }
 
-/// The sum of `term(offset, count)` over the vectors of a row, whatever it gives in the lanes past
-/// `count`. Long rows are added in blocks, in double, so that the error does not grow with them.
-template <class T, class Term>
-[[gnu::always_inline]] inline T sum_over(int64_t length, const Term& term) {
+/// Fills `totals` with the sums, over the vectors of a row, of what `terms(offset, count, into)`
+/// gives, whatever that is in the lanes past `count`. Long rows are added in blocks, in double, so
+/// that the error does not grow with them.
+template <int sums, class T, class Terms>
+[[gnu::always_inline]] inline void sums_over(T (&totals)[sums], int64_t length,
+                                             const Terms& terms) {
   using V = Vec<T>;
   constexpr int64_t block = 128 * V::lanes;
-  double total = 0;
+  double wide[sums] = {};
   for (int64_t start = 0; start < length; start += block) {
-    V sum = 0;
+    V parts[sums];
+    REEL_UNROLL
+    for (V& part : parts) part = 0;
     for_each_vector<T>(
         lesser(block, length - start), [&](int64_t i, int64_t n) __attribute__((always_inline)) {
-          const V terms = term(start + i, n);
-          sum += n == V::lanes ? terms : where(V::first(n), terms, 0);
+          V next[sums];
+          terms(start + i, n, next);
+          REEL_UNROLL
+          for (int s = 0; s < sums; ++s)
+            parts[s] += n == V::lanes ? next[s] : where(V::first(n), next[s], 0);
         });
-    if (length <= block) return sum_of_lanes(sum);
-    total += sum_of_lanes(sum);
+    REEL_UNROLL
+    for (int s = 0; s < sums; ++s) totals[s] = sum_of_lanes(parts[s]);
+    if (length <= block) return;
+    REEL_UNROLL
+    for (int s = 0; s < sums; ++s) wide[s] += totals[s];
   }
-  return static_cast<T>(total);
+  REEL_UNROLL
+  for (int s = 0; s < sums; ++s) totals[s] = static_cast<T>(wide[s]);
+}
+
+/// The same for the one sum of `term(offset, count)`.
+template <class T, class Term>
+[[gnu::always_inline]] inline T sum_over(int64_t length, const Term& term) {
+  T total[1];
+  sums_over(
+      total, length, [&](int64_t i, int64_t n, Vec<T> * into) __attribute__((always_inline)) {
+        *into = term(i, n);
+      });
+  return total[0];
 }
 
 }  // namespace reel::kernels::inline REEL_TARGET
