@@ -140,10 +140,19 @@ Step embedding(const Arguments& sizes) {
 }  // namespace
 
 Kinds training_kinds() {
-  return {{"mlp", mlp},       {"cnn", cnn<Conv2D>},      {"separable", cnn<SeparableConv2D>},
-          {"resnet", resnet}, {"lstm", recurrent<LSTM>}, {"gru", recurrent<GRU>},
-          {"gpt", gpt},       {"embedding", embedding},  {"predict", predict},
-          {"fit", fit},       {"bare_steps", bare_steps}, {"late_mlp", late<mlp>}, {"late_lstm", late<recurrent<LSTM>>}};
+  return {{"mlp", mlp},
+          {"cnn", cnn<Conv2D>},
+          {"separable", cnn<SeparableConv2D>},
+          {"resnet", resnet},
+          {"lstm", recurrent<LSTM>},
+          {"gru", recurrent<GRU>},
+          {"gpt", gpt},
+          {"embedding", embedding},
+          {"predict", predict},
+          {"fit", fit},
+          {"bare_steps", bare_steps},
+          {"late_mlp", late<mlp>},
+          {"late_lstm", late<recurrent<LSTM>>}};
 }
 
 }  // namespace bench

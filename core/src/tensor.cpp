@@ -2,6 +2,7 @@
 #include <new>
 #include <reel/core/call.hpp>
 #include <reel/core/tensor.hpp>
+#include <reel/core/threads.hpp>
 #include <reel/internal/element.hpp>
 #include <reel/internal/fail.hpp>
 #include <reel/internal/pool.hpp>
@@ -172,8 +173,11 @@ void Tensor::copy_to(void* destination, DType dtype) const {
   const void* source = raw_data();
   if (size() == 0) return;
   if (is_contiguous() && dtype == this->dtype()) {
-    std::memcpy(destination, source, size() * size_of(dtype));
-    return;
+    const auto bytes = static_cast<int64_t>(size() * size_of(dtype));
+    return parallel_for(bytes, 256 << 10, [&](int64_t begin, int64_t end) {
+      std::memcpy(static_cast<char*>(destination) + begin, static_cast<const char*>(source) + begin,
+                  end - begin);
+    });
   }
   with_type(this->dtype(), [&]<class From>() {
     with_type(dtype, [&]<class To>() {
