@@ -92,13 +92,14 @@ check_package() {
 }
 
 check_coverage() {
-  need_clang
+  # Clang 14 crashes while it maps our lines.
+  need "${library_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
   local folder=$root/build/coverage
   build_preset coverage
   rm -rf "$folder/profiles"
   LLVM_PROFILE_FILE=$folder/profiles/%4m.profraw test_preset coverage
-  llvm-profdata merge --sparse "$folder"/profiles/*.profraw --output "$folder/all.profdata"
-  llvm-cov report "$folder/libreel.so" --object "$folder/keras/libreel_keras.so" \
+  llvm-profdata-19 merge --sparse "$folder"/profiles/*.profraw --output "$folder/all.profdata"
+  llvm-cov-19 report "$folder/libreel.so" --object "$folder/keras/libreel_keras.so" \
     --object "$folder/distributed/libreel_mpi.so" --instr-profile "$folder/all.profdata" \
     --ignore-filename-regex '^/usr/' --show-region-summary=false --show-branch-summary=false
 }
