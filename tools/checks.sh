@@ -92,7 +92,8 @@ check_package() {
 }
 
 check_coverage() {
-  # Clang 14 crashes while it maps our lines.
+  # Clang 14 crashes while it maps our lines. The preset's last two flags let Clang 19 take Debian's
+  # older xtensor and libstdc++.
   need "${library_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
   local folder=$root/build/coverage
   build_preset coverage
