@@ -1,7 +1,8 @@
 #include <reel/internal/element.hpp>
 #include <reel/internal/fused_activation.hpp>
 #include <reel/internal/layout.hpp>
-#include <reel/internal/op.hpp>
+#include <reel/internal/map.hpp>
+#include <reel/kernels/binary_functions.hpp>
 #include <reel/ops.hpp>
 
 namespace reel {
@@ -48,6 +49,12 @@ struct Product {
   }
 
   void forward(const Tensor& a, const Tensor& b, Tensor& out) const {
+    if (a.size() == 1 || b.size() == 1) {
+      // A number times a vector, as the gradients of a dot product are.
+      const auto flat = [](const Tensor& x) { return packed(x).view(x.size(), 1); };
+      Tensor flat_out = flat(out);
+      return BinaryMap<kernels::Multiply>::forward(flat(a), flat(b), flat_out);
+    }
     if (out.dtype() == DType::int32) return multiply<int32_t>(a, b, out);
     if (out.dtype() == DType::int64) return multiply<int64_t>(a, b, out);
     with_float_type(out.dtype(), [&]<class T>() { multiply<T>(a, b, out); });

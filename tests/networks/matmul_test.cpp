@@ -62,6 +62,7 @@ TEST_CASE("products are right in every way of cutting them up") {
   check_product(5, 9000, 7);      // pieces of depth
   check_product(31, 601, 130);    // halves of the depth
   check_product(2100, 1, 65);
+  check_product(2100, 1, 1);
 }
 
 TEST_CASE("a very long dot product stays accurate") {
