@@ -30,10 +30,10 @@ struct ArgExtreme {
             along.position_dtype()};
   }
   void forward(const Tensor& x, Tensor& out) const {
-    if (axis && x.rank() == 2 && !x.is_contiguous() && x.strides()[0] == 1 &&
-        x.strides()[1] == x.shape()[0]) {
-      return ArgExtreme{1 - normalize_axis(*axis, 2)}.forward(
-          x.view({x.shape()[1], x.shape()[0]}, {x.shape()[0], 1}), out);
+    if (axis && x.rank() == 2 && !x.is_contiguous()) {
+      // A transposed matrix is searched where it lies, along its other axis.
+      if (const Tensor upright = in_memory_order(x); upright.is_contiguous())
+        return ArgExtreme{1 - normalize_axis(*axis, 2)}.forward(upright, out);
     }
     const kernels::Extents extents = AlongAxis(x.shape(), axis).extents();
     with_float_or_int64(x.dtype(), [&]<class T>() {
