@@ -40,15 +40,17 @@ template <class T, int height, int vectors>
     }
   }
 
-  const int64_t c_stride = panel.c_stride;
-  T* const c = panel.c + row * c_stride;
+  T* c[height];
+  REEL_UNROLL
+  for (int i = 0; i < height; ++i)
+    c[i] = panel.c + (panel.c_rows != nullptr ? panel.c_rows[row + i] : (row + i) * panel.c_stride);
   const int64_t last_lanes = panel.columns - (vectors - 1) * V::lanes;
   const auto for_each_sum = [&](const auto& body) __attribute__((always_inline)) {
     REEL_UNROLL
     for (int i = 0; i < height; ++i) {
       REEL_UNROLL
       for (int j = 0; j < vectors; ++j) {
-        body(sums[i][j], c + i * c_stride, j * V::lanes, j + 1 < vectors ? V::lanes : last_lanes);
+        body(sums[i][j], c[i], j * V::lanes, j + 1 < vectors ? V::lanes : last_lanes);
       }
     }
   };

@@ -45,6 +45,8 @@ struct Panel {
   /// Null means 0 for a, and for b that each segment follows the last.
   const int64_t* a_segments = nullptr;
   const int64_t* b_segments = nullptr;
+  /// Where each row of c starts, in place of `c_stride`.
+  const int64_t* c_rows = nullptr;
 };
 
 template <class T>

@@ -146,6 +146,13 @@ TEST_CASE("depthwise convolution and narrow groups match plain loops") {
   CHECK_SAME(depthwise_conv(x, kernel, same), conv(x, reshape(kernel, {3, 2, 1, 6}), same));
 }
 
+TEST_CASE("depthwise convolution of long lines matches plain loops for every run of taps") {
+  for (int taps = 1; taps <= 8; ++taps) {
+    for (const auto& [stride, dilation] : {std::pair{1, 1}, {2, 1}, {3, 1}, {2, 2}, {1, 2}})
+      check_all({{{1, 2, 75, 18}, {2, taps, 1, 18}, {stride, "same", dilation}}});
+  }
+}
+
 TEST_CASE("a fused bias and activation equal separate ones on every path") {
   const Problem problems[] = {
       {{2, 6, 5, 3}, {3, 3, 3, 70}, same},  {{4, 10, 11, 16}, {3, 3, 16, 70}, same},

@@ -27,8 +27,8 @@ Vec<T> copy_member(Vec<T> x, std::integer_sequence<int, lane...>) {
 
 /// Calls `body(member, copies)`, where `copies` has that member of each group of `values` in all
 /// the group's lanes.
-template <int group, int member = 0, class T, int pixels, class Body>
-void for_each_member(const Vec<T> (&values)[pixels], const Body& body) {
+template <int group, int pixels, int member = 0, class T, class Body>
+[[gnu::always_inline]] inline void for_each_member(const Vec<T>* values, const Body& body) {
   Vec<T> copies[pixels];
   REEL_UNROLL
   for (int p = 0; p < pixels; ++p) {
@@ -36,7 +36,7 @@ void for_each_member(const Vec<T> (&values)[pixels], const Body& body) {
         copy_member<group, member>(values[p], std::make_integer_sequence<int, Vec<T>::lanes>());
   }
   body(member, copies);
-  if constexpr (member + 1 < group) for_each_member<group, member + 1>(values, body);
+  if constexpr (member + 1 < group) for_each_member<group, pixels, member + 1>(values, body);
 }
 
 /// Copies rows of weights, repeating each to `length` for the pixels that share a vector, and
@@ -78,16 +78,15 @@ void convolve_groups(const Convolve<T>& job) {
                     source = job.source]<class B>(const B& bundle) {
     const V start = bias != nullptr ? V::load(bias + bundle.channel, bundle.lanes) : V(0);
     V sums[B::pixels];
-    V values[B::pixels];
+
     bundle.for_each_pixel([&](int p) { sums[p] = start; });
-    for (const Tap& tap : bundle.stretch) {
+    bundle.for_each_tap(source, [&](const Tap& tap, const V* values) {
       const T* const weights = kernel + tap.number * group * length + bundle.channel;
-      bundle.gather(values, source, tap);
-      for_each_member<group>(values, [&](int member, const V* copies) {
+      for_each_member<group, B::pixels>(values, [&](int member, const V* copies) {
         const V weight = V::load(weights + member * length, bundle.lanes);
         bundle.for_each_pixel([&](int p) { sums[p] = fma(copies[p], weight, sums[p]); });
       });
-    }
+    });
     bundle.store(sums, out);
   };
   StretchWalk(job.windows, job.towards, channels).walk_all([&](const Stretch& stretch) {
@@ -116,18 +115,17 @@ void differentiate_groups(const KernelGradient<T>& job) {
     const auto add = [length, sums, image = job.image,
                       upstream = job.upstream]<class B>(const B& bundle) {
       V factors[B::pixels];
-      V values[B::pixels];
+
       bundle.load(factors, upstream);
-      for (const Tap& tap : bundle.stretch) {
+      bundle.for_each_tap(image, [&](const Tap& tap, const V* values) {
         T* const totals = sums + tap.number * group * length + bundle.channel;
-        bundle.gather(values, image, tap);
-        for_each_member<group>(values, [&](int member, const V* copies) {
+        for_each_member<group, B::pixels>(values, [&](int member, const V* copies) {
           V sum = 0;
           bundle.for_each_pixel([&](int p) { sum = fma(copies[p], factors[p], sum); });
           T* const total = totals + member * length;
           (V::load(total) + sum).store(total);
         });
-      }
+      });
     };
     __builtin_memset(sums, 0, rows * length * sizeof(T));
     walk.walk(

@@ -199,11 +199,16 @@ class Correlation {
     const int64_t first_channel = group * sides_.columns + column;
     int64_t offsets[most_rows];
     starts_.list(offsets, first_row, rows);
-    const Scratch<T> apart(targets_touch_ ? 0 : rows * columns);
+    int64_t places[most_rows];
     Panel<T> panel{};
-    panel.c = targets_touch_ ? job.target + first_row * sides_.target_channels + first_channel
-                             : apart.data();
-    panel.c_stride = targets_touch_ ? sides_.target_channels : columns;
+    panel.c = job.target + first_channel;
+    panel.c_stride = sides_.target_channels;
+    if (targets_touch_) {
+      panel.c += first_row * panel.c_stride;
+    } else {
+      targets_.list(places, first_row, rows);
+      panel.c_rows = places;
+    }
     panel.a_rows = offsets;
     panel.a_step = 1;
     panel.rows = rows;
@@ -213,16 +218,9 @@ class Correlation {
     } else {
       multiply(panel);  // of no terms, so zeros
     }
+    // Targets lie apart only towards the image, where there is no activation.
     if (job.activation != Activation::relu) {
       activate(job.activation, panel.c, panel.c_stride, rows, columns);
-    }
-    if (targets_touch_) return;
-    targets_.list(offsets, first_row, rows);
-    for (int64_t row = 0; row < rows; ++row) {
-      for_each_vector<T>(columns, [&](int64_t i, int64_t n) {
-        Vec<T>::load(&apart[row * columns + i], n)
-            .store(job.target + offsets[row] + first_channel + i, n);
-      });
     }
   }
 

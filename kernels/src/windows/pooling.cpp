@@ -13,22 +13,20 @@ void sum_windows(const SumWindows<T>& job) {
   const auto sum = [out = job.target, source = job.source, chosen = job.chosen,
                     scale = job.scale]<class B>(const B& bundle) {
     V sums[B::pixels];
-    V terms[B::pixels];
     V numbers[B::pixels];
     bundle.for_each_pixel([&](int p) { sums[p] = 0; });
     if (taps == Taps::chosen_by_target) bundle.load(numbers, chosen);
-    for (const Tap& tap : bundle.stretch) {
-      bundle.gather(terms, source, tap);
+    bundle.for_each_tap(source, [&](const Tap& tap, const V* terms) {
       if (taps == Taps::chosen_by_source) bundle.gather(numbers, chosen, tap);
       bundle.for_each_pixel([&](int p) {
         sums[p] += taps == Taps::all ? terms[p] : where(numbers[p] == tap.number, terms[p], V(0));
       });
-    }
+    });
     bundle.for_each_pixel([&](int p) { sums[p] *= scale; });
     bundle.store(sums, out);
   };
   StretchWalk(job.windows, job.towards, job.channels).walk_all([&](const Stretch& stretch) {
-    for_each_bundle<T>(stretch, job.channels, sum);
+    for_each_bundle<T, taps == Taps::all>(stretch, job.channels, sum);
   });
 }
 
@@ -76,25 +74,24 @@ void MaxOfWindows<T>::run() const {
                        source = image]<class B>(const B& bundle) {
     V best[B::pixels];
     V numbers[B::pixels];
-    V values[B::pixels];
+
     bundle.for_each_pixel([&](int p) {
       best[p] = -infinity<T>;
       numbers[p] = bundle.stretch.taps[0].number;
     });
-    for (const Tap& tap : bundle.stretch) {
-      bundle.gather(values, source, tap);
+    bundle.for_each_tap(source, [&](const Tap& tap, const V* values) {
       bundle.for_each_pixel([&](int p) {
         const auto stays = (values[p] <= best[p]) | isnan(best[p]);
         best[p] = where(stays, best[p], values[p]);
         numbers[p] = where(stays, numbers[p], V(tap.number));
       });
-    }
+    });
     bundle.store(best, out);
     if (out_numbers != nullptr) bundle.store(numbers, out_numbers);
   };
-  StretchWalk(windows, Towards::windows, channels).walk_all([&](const Stretch& stretch) {
-    for_each_bundle<T>(stretch, channels, choose);
-  });
+  // Of equal elements the first is chosen.
+  StretchWalk(windows, Towards::windows, channels, TapOrder::rising)
+      .walk_all([&](const Stretch& stretch) { for_each_bundle<T>(stretch, channels, choose); });
 }
 
 REEL_INSTANTIATE_FLOATS(SumWindows)

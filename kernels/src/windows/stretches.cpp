@@ -49,6 +49,20 @@ int64_t end_of_run(const Phase& phase, const Reach& reach, int64_t j, int64_t so
   return j + 1 + (phase.step == 1 ? room : room / phase.step);
 }
 
+/// Lists the taps of `reach`, as if in the first line of the source and of the window.
+void list_line(Tap* taps, const Reach& reach, const Phase& phase, TapOrder order,
+               int64_t channels) {
+  const bool interleaves = order == TapOrder::in_runs && phase.spacing == 1 && phase.step > 1;
+  const bool has_runs = interleaves || phase.step == phase.spacing;
+  const int64_t period = interleaves ? phase.step : 1;
+  for (int64_t first = 0; first < lesser(period, reach.count); ++first) {
+    Tap* const run = taps;
+    for (int64_t t = first; t < reach.count; t += period)
+      *taps++ = {reach.source(t) * channels, reach.tap(t), t + phase.step >= reach.count, 1};
+    for (Tap* tap = run; has_runs && tap != taps; ++tap) tap->run = taps - tap;
+  }
+}
+
 /// The same place in a later line, unless lines are so long that each is a steady stream.
 int64_t distance_ahead(int64_t line) {
   constexpr int64_t least = 1024;
@@ -57,9 +71,10 @@ int64_t distance_ahead(int64_t line) {
 
 }  // namespace
 
-StretchWalk::StretchWalk(const Windows& windows, Towards towards, int64_t channels)
+StretchWalk::StretchWalk(const Windows& windows, Towards towards, int64_t channels, TapOrder order)
     : gathering_(windows, towards),
       channels_(channels),
+      order_(order),
       lines_(windows.batch * gathering_.axes[0].targets * gathering_.axes[1].targets),
       cuts_(lesser(divide_up(gathering_.axes[2].targets * channels, part_elements),
                    gathering_.axes[2][0].count)) {}
@@ -78,6 +93,7 @@ void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
     most_taps *= lesser(axis.taps, greater_of(axis.image, axis.windows));
   }
   const Scratch<Tap> taps(most_taps);
+  const Scratch<Tap> line_taps(most_taps);
   const int64_t source_ahead = distance_ahead(down[0].step * across.sources * channels_);
   const int64_t target_ahead = distance_ahead(across.targets * channels_);
 
@@ -90,19 +106,21 @@ void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
     const Reach y = reach_of(down, line % down.targets);
     for (int64_t p = 0; p < across.count; ++p) {
       const Phase& phase = across[p];
+
       const int64_t last = cuts_ == 1 ? phase.count : phase.count * (cut + 1) / cuts_;
       for (int64_t j = cuts_ == 1 ? 0 : phase.count * cut / cuts_; j < last;) {
         const Reach x(phase, j, across.sources);
+        list_line(line_taps.data(), x, phase, order_, channels_);
         Tap* tap = taps.data();
         for (int64_t tz = 0; tz < z.count; ++tz) {
           for (int64_t ty = 0; ty < y.count; ++ty) {
             const int64_t source_line = (first_plane + z.source(tz)) * down.sources + y.source(ty);
-            const bool line_leads = p == 0 && tz + 1 == z.count && ty + down[0].step >= y.count;
-            for (int64_t tx = 0; tx < x.count; ++tx) {
-              *tap++ = {.offset = (source_line * across.sources + x.source(tx)) * channels_,
-                        .number = gathering_.tap_number(z.tap(tz), y.tap(ty), x.tap(tx)),
-                        .leads = line_leads && tx + phase.step >= x.count,
-                        .slides = tx > 0 && phase.spacing == phase.step};
+            const int64_t offset = source_line * across.sources * channels_;
+            const int64_t number = gathering_.tap_number(z.tap(tz), y.tap(ty), 0);
+            const bool leads = p == 0 && tz + 1 == z.count && ty + down[0].step >= y.count;
+            for (int64_t i = 0; i < x.count; ++i) {
+              const Tap& own = line_taps[i];
+              *tap++ = {offset + own.offset, number + own.number, leads && own.leads, own.run};
             }
           }
         }

@@ -14,9 +14,13 @@ struct Tap {
   int64_t number;
   /// Whether it is among those that meet a source before any other tap does.
   bool leads;
-  /// Whether it gives each pixel what the tap before gave the next pixel.
-  bool slides;
+  /// How many taps, from this one on, form a run: each of the others gives a pixel what the tap
+  /// before it gave the next pixel.
+  int64_t run;
 };
+
+/// With a stride, runs are found only among taps that are listed out of order.
+enum class TapOrder { rising, in_runs };
 
 /// Evenly spaced target pixels. Offsets and steps count elements.
 struct Stretch {
@@ -35,8 +39,19 @@ struct Stretch {
   const Tap* end() const { return taps + tap_count; }
 };
 
+/// Calls `body(i, address)` for `count` evenly spaced addresses. Each is hidden from the compiler,
+/// which would otherwise work them all out in advance, and run out of registers to hold them.
+template <int count, class Element, class Body>
+[[gnu::always_inline]] inline void for_each_address(Element* at, int64_t step, const Body& body) {
+  REEL_UNROLL
+  for (int i = 0; i < count; ++i, at += step) {
+    asm volatile("" : "+r"(at));
+    body(i, at);
+  }
+}
+
 /// A vector's worth of channels in each of a few neighbours of a stretch.
-template <class T, int pixel_count>
+template <class T, int pixel_count, int longest_run>
 struct Bundle {
   using V = Vec<T>;
   static constexpr int pixels = pixel_count;
@@ -52,31 +67,55 @@ struct Bundle {
     for (int pixel = 0; pixel < pixels; ++pixel) body(pixel);
   }
 
-  /// Reads what `tap` gives each pixel from an array laid out as the source. `values` must still
-  /// hold what the tap before gave.
+  /// Reads what `tap` gives each pixel from an array laid out as the source.
   void gather(V (&values)[pixels], const T* source, const Tap& tap) const {
-    const T* const first = source + first_pixel * stretch.source_step + channel + tap.offset;
-    if (pixels > 1 && tap.slides && may_slide) {
-      for_each_pixel([&](int p) {
-        values[p] =
-            p + 1 < pixels ? values[p + 1] : V::load(first + p * stretch.source_step, lanes);
-      });
-    } else {
-      for_each_pixel([&](int p) { values[p] = V::load(first + p * stretch.source_step, lanes); });
-    }
+    const T* const first = source_place(source, tap);
+    load_each<pixels>(values, first, stretch.source_step);
     if (tap.leads) prefetch(first + stretch.source_ahead, stretch.source_step);
   }
+
+  /// Calls `body(tap, values)` with that for each tap. A run's values are read only once.
+  template <class Body>
+  void for_each_tap(const T* source, const Body& body) const {
+    for (const Tap* tap = stretch.begin(); tap != stretch.end();)
+      tap += take_run<longest_run>(source, tap, body);
+  }
+
   /// Reads and writes each pixel's own place in an array laid out as the target.
   void load(V (&values)[pixels], const T* array) const {
-    const T* const first = own_place(array);
-    for_each_pixel([&](int p) { values[p] = V::load(first + p * stretch.target_step, lanes); });
+    load_each<pixels>(values, own_place(array), stretch.target_step);
   }
   void store(const V (&values)[pixels], T* array) const {
-    T* const first = own_place(array);
-    for_each_pixel([&](int p) { values[p].store(first + p * stretch.target_step, lanes); });
+    for_each_address<pixels>(own_place(array), stretch.target_step,
+                             [&](int p, T* at) { values[p].store(at, lanes); });
   }
 
  private:
+  template <int count>
+  void load_each(V* values, const T* first, int64_t step) const {
+    for_each_address<count>(first, step,
+                            [&](int p, const T* at) { values[p] = V::load(at, lanes); });
+  }
+
+  const T* source_place(const T* source, const Tap& tap) const {
+    return source + first_pixel * stretch.source_step + channel + tap.offset;
+  }
+
+  /// Takes up to `length` taps of a run, and says how many.
+  template <int length, class Body>
+  int take_run(const T* source, const Tap* taps, const Body& body) const {
+    if constexpr (length > 1) {
+      if (taps->run < length || !may_slide) return take_run<length - 1>(source, taps, body);
+    }
+    V values[pixels + length - 1];
+    load_each<pixels + length - 1>(values, source_place(source, taps[0]), stretch.source_step);
+    if (taps[length - 1].leads)
+      prefetch(source_place(source, taps[length - 1]) + stretch.source_ahead, stretch.source_step);
+    REEL_UNROLL
+    for (int i = 0; i < length; ++i) body(taps[i], values + i);
+    return length;
+  }
+
   template <class Element>
   Element* own_place(Element* array) const {
     Element* const first = array + stretch.target + first_pixel * stretch.target_step + channel;
@@ -85,8 +124,9 @@ struct Bundle {
   }
   // GCC drops a call that does nothing but prefetch, unless it is inlined early.
   [[gnu::always_inline]] static void prefetch(const T* first, int64_t step) {
-    REEL_UNROLL
-    for (int p = 0; p < pixels; ++p) __builtin_prefetch(first + p * step, 0, 2);
+    for_each_address<pixels>(
+        first, step,
+        [](int, const T* at) __attribute__((always_inline)) { __builtin_prefetch(at, 0, 2); });
   }
 };
 
@@ -107,7 +147,8 @@ template <class T, bool is_light, class Body>
     for (; pixel + pixels <= stretch.pixels; pixel += pixels) {
       for_each_vector<T>(
           channels, [&](int64_t channel, int64_t lanes) __attribute__((always_inline)) {
-            body(Bundle<T, pixels>{stretch, pixel, channel, lanes, may_slide});
+            constexpr int longest_run = is_light && pixels > 2 ? 3 : 1;
+            body(Bundle<T, pixels, longest_run>{stretch, pixel, channel, lanes, may_slide});
           });
     }
   };
@@ -136,7 +177,8 @@ void for_each_bundle(const Stretch& stretch, int64_t channels, const Body& body)
 
 class StretchWalk {
  public:
-  StretchWalk(const Windows& windows, Towards towards, int64_t channels);
+  StretchWalk(const Windows& windows, Towards towards, int64_t channels,
+              TapOrder order = TapOrder::in_runs);
 
   /// The walk is made of this many parts: lines of targets, or pieces of long lines.
   int64_t parts() const { return lines_ * cuts_; }
@@ -162,6 +204,7 @@ class StretchWalk {
 
   Gathering gathering_;
   int64_t channels_;
+  TapOrder order_;
   int64_t lines_;
   int64_t cuts_;
 };
