@@ -17,13 +17,14 @@ template <class T>
 [[gnu::always_inline]] inline void saturate_vector(int32_t* to, const T* from) {
   using V = Vec<T>;
   using Integers [[gnu::vector_size(V::lanes * sizeof(int32_t))]] = int32_t;
-  // No float is the largest int32, so those beyond it take the one below and then their low bits.
-  constexpr T highest = sizeof(T) == 4 ? 0x1p31 - 128 : 0x1p31 - 1;
+
   const V x = V::load(from);
-  const V within = smaller_or_second(larger_or_second(x, V(-0x1p31)), V(highest));
-  Integers whole = __builtin_convertvector(where(isnan(x), 0, within).native(), Integers);
-  if constexpr (sizeof(T) == 4) whole |= (x.native() > highest) & 127;
-  __builtin_memcpy(to, &whole, sizeof(whole));
+  if (__builtin_expect(xsimd::all(abs(x) < 0x1p31), 1)) {
+    const Integers whole = __builtin_convertvector(x.native(), Integers);
+    __builtin_memcpy(to, &whole, sizeof(whole));
+    return;
+  }
+  for (int i = 0; i < V::lanes; ++i) to[i] = convert<int32_t>(from[i]);
 }
 
 template <class To, class From>
@@ -32,7 +33,10 @@ template <class To, class From>
   int64_t done = 0;
   if constexpr (std::is_same_v<To, int32_t> && std::is_floating_point_v<From>) {
     constexpr int lanes = Vec<From>::lanes;
-    for (; done + lanes <= count; done += lanes) saturate_vector(to + done, from + done);
+    if (count >= lanes) {
+      for (; done + lanes < count; done += lanes) saturate_vector(to + done, from + done);
+      return saturate_vector(to + count - lanes, from + count - lanes);
+    }
   }
 #if defined(__AVX512F__)
   if constexpr (std::is_same_v<To, Float16> && std::is_floating_point_v<From>) {
@@ -103,6 +107,8 @@ void copy_elements(const CopyMatrix copy) {
       __builtin_memcpy(out, in, copy.columns * sizeof(T));
     } else if (to == 1 && from == 0) {
       for (int64_t i = 0; i < copy.columns; ++i) out[i] = *in;
+    } else if (to == 1 && from == 2) {
+      for (int64_t i = 0; i < copy.columns; ++i) out[i] = in[2 * i];
     } else if (to == 1 && from == -1) {
       for (int64_t i = 0; i < copy.columns; ++i) out[i] = in[-i];
     } else {

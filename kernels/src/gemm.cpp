@@ -249,6 +249,23 @@ template <int height, int few, class T>
     sums_of_lanes(totals + i).store(sums + i, lesser(V::lanes, count - i));
 }
 
+/// One dot product, in several sums so that no multiply-add waits for the last.
+template <class T>
+T dot(const T* a, const T* b, int64_t depth) {
+  using V = Vec<T>;
+  V sums[4] = {0, 0, 0, 0};
+  int64_t k = 0;
+  for (; k + 4 * V::lanes <= depth; k += 4 * V::lanes) {
+    REEL_UNROLL
+    for (int i = 0; i < 4; ++i)
+      sums[i] = fma(V::load(a + k + i * V::lanes), V::load(b + k + i * V::lanes), sums[i]);
+  }
+  for_each_vector<T>(depth - k, [&](int64_t i, int64_t n) {
+    sums[0] = fma(V::load(a + k + i, n), V::load(b + k + i, n), sums[0]);
+  });
+  return sum_of_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
 template <int few, class T>
 void dot_all_rows(T* sums, Matrix<T> a, int64_t rows, const T* vectors, int64_t depth) {
   constexpr int height = lesser(8, vector_registers / 2 / few);
@@ -360,6 +377,10 @@ void multiply_floats(const Gemm<T>& job) {
   if (job.depth >= 2 * piece && job.rows * job.columns <= 4096 && job.rows <= 128 &&
       job.columns <= 128) {
     return multiply_in_pieces(job, piece);
+  }
+  if (job.rows == 1 && job.columns == 1 && job.a.column_stride == 1 && job.b.row_stride == 1) {
+    const T sum = dot(job.a.data, job.b.data, job.depth);
+    return finish_from(job, &sum, false);
   }
   const bool is_deep = job.depth >= 2 * lanes;
   const bool is_narrow = job.columns <= greater_of(lanes / 4, 1);

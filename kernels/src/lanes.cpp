@@ -38,9 +38,17 @@ void gather_rows(const Gather job, int64_t outer, int64_t first, int64_t last) {
   T* __restrict out = static_cast<T*>(job.out) + start;
   const int64_t* at = job.positions.values + (job.positions.per_element ? start : 0);
   if (inner == 1) {
-    for (int64_t row = first; row < last; ++row) {
-      if (is_outside(at[row], job.extents.length)) return report_stray(job.positions);
-      out[row] = in[at[row] * job.strides.length];
+    constexpr int64_t line = pool::alignment / sizeof(T);
+    const int64_t stride = job.strides.length;
+    for (int64_t from = first; from < last; from += line) {
+      // The processor cannot foresee reads in no order, so the next lane is asked for in order.
+      __builtin_prefetch(in + job.strides.outer + from * stride);
+      const int64_t end = lesser(from + line, last);
+#pragma GCC unroll 8
+      for (int64_t row = from; row < end; ++row) {
+        if (is_outside(at[row], job.extents.length)) return report_stray(job.positions);
+        out[row] = in[at[row] * stride];
+      }
     }
   } else if (!job.positions.per_element && job.strides.inner == 1) {
     for (int64_t row = first; row < last; ++row) {

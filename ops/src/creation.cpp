@@ -3,12 +3,26 @@
 #include <reel/internal/element.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/op.hpp>
-#include <reel/kernels/launch.hpp>
-#include <reel/ops/creation.hpp>
+#include <reel/kernels/ramp.hpp>
+#include <reel/ops.hpp>
 
 namespace reel {
 
 namespace {
+
+/// Throws unless `value` lies within the range of `dtype`. A fraction is dropped, as by `cast`.
+void require_room(Scalar value, DType dtype) {
+  if (!is_integer(dtype)) return;
+  with_type(dtype, [&]<class T>() {
+    if constexpr (std::is_integral_v<T>) {
+      using Limits = std::numeric_limits<T>;
+      const double number = std::trunc(value.as_double());
+      if (number >= Limits::min() && number < static_cast<double>(Limits::max()) + 1) return;
+      if (dtype == DType::int64 && !is_float(value.dtype())) return;
+      fail<ValueError>("{} is out of range for {}", value.as_double(), dtype);
+    }
+  });
+}
 
 struct FullLike {
   static constexpr std::string_view name = "full_like";
@@ -18,7 +32,10 @@ struct FullLike {
   std::optional<DType> dtype{};
   REEL_OPTIONS(fill_value, dtype)
 
-  Spec infer(const Tensor& x) const { return {x.shape(), dtype.value_or(x.dtype())}; }
+  Spec infer(const Tensor& x) const {
+    require_room(fill_value, dtype.value_or(x.dtype()));
+    return {x.shape(), dtype.value_or(x.dtype())};
+  }
   void forward(const Tensor& /*x*/, Tensor& out) const { fill(out, fill_value); }
 };
 
@@ -32,17 +49,16 @@ struct ConstantLike {
   Tensor compose(const Tensor& x) const { return full_like(x, value, dtype); }
 };
 
-/// A vector whose element i is `value_at(i)`, converted to `dtype`.
-template <class ValueAt>
-Tensor tabulate(int64_t count, DType dtype, const ValueAt& value_at) {
+Tensor count_in_integers(int64_t count, DType dtype, int64_t start, int64_t step) {
   Tensor result = Tensor::uninitialized({count}, dtype);
   with_type(dtype, [&]<class T>() {
-    T* values = result.mutable_data<T>();
-    parallel_for(count, kernels::task_elements, [&](int64_t begin, int64_t end) {
-      const ValueAt copy = value_at;  // which no store can change
+    parallel_for(count, kernels::task_elements,
+                 [=, values = result.mutable_data<T>()](int64_t begin, int64_t end) {
+                   const int64_t stride = step;  // which no store can change
 #pragma GCC unroll 4
-      for (int64_t i = begin; i < end; ++i) values[i] = convert<T>(copy(i));
-    });
+                   for (int64_t i = begin, first = start; i < end; ++i)
+                     values[i] = convert<T>(first + i * stride);
+                 });
   });
   return result;
 }
@@ -83,6 +99,7 @@ Tensor tensor(const std::vector<bool>& values, const Shape& shape) {
 Tensor tensor(const std::vector<bool>& values) { return tensor(values, values.size()); }
 
 Tensor full(const Shape& shape, Scalar fill_value, DType dtype) {
+  with_context("full", [&] { require_room(fill_value, dtype); });
   Tensor result = Tensor::uninitialized(shape, dtype);
   fill(result, fill_value);
   return result;
@@ -112,29 +129,32 @@ Tensor arange(Scalar start, Scalar stop, Scalar step, std::optional<DType> dtype
                      stop.as_double(), step.as_double());
   }
   const auto count = std::max<int64_t>(convert<int64_t>(steps), 0);
-  if (is_float(natural)) {
-    return tabulate(count, dtype.value_or(natural),
-                    [first = start.as_double(), stride = step.as_double()](int64_t i) {
-                      return first + i * stride;
-                    });
-  }
-  return tabulate(
-      count, dtype.value_or(natural),
-      [first = whole(start), stride = whole(step)](int64_t i) { return first + i * stride; });
+  const DType wanted = dtype.value_or(natural);
+  // Doubles count exactly up to 2^53, and become floats faster than integers do.
+  const bool fits_doubles = std::abs(start.as_double()) + std::abs(stop.as_double()) < 0x1p53;
+  if (!is_float(natural) && !(is_float(wanted) && fits_doubles))
+    return count_in_integers(count, wanted, whole(start), whole(step));
+  Tensor result = Tensor::uninitialized({count}, wanted);
+  launch(kernels::Ramp{output_data(result), wanted, count, start.as_double(), step.as_double()});
+  return result;
 }
 
 Tensor arange(Scalar stop, std::optional<DType> dtype) { return arange(0, stop, 1, dtype); }
 
 Tensor linspace(double start, double stop, int64_t num, bool endpoint, DType dtype) {
   if (num < 0) fail<ValueError>("linspace: num is {}, but cannot be negative", num);
+  if (is_integer(dtype))
+    return cast(floor(linspace(start, stop, num, endpoint, DType::float64)), dtype);
   const int64_t intervals = std::max<int64_t>(endpoint ? num - 1 : num, 1);
   // Halved so that it cannot overflow. Counting from the nearer end makes both ends exact.
   const double half_step = (stop / 2 - start / 2) / static_cast<double>(intervals);
-  const auto value_at = [=](int64_t i) {
-    return 2 * i <= intervals ? start + 2 * i * half_step : stop - 2 * (intervals - i) * half_step;
-  };
-  if (!is_integer(dtype)) return tabulate(num, dtype, value_at);
-  return tabulate(num, dtype, [=](int64_t i) { return std::floor(value_at(i)); });
+  const int64_t early = std::min(intervals / 2 + 1, num);
+  Tensor result = Tensor::uninitialized({num}, dtype);
+  char* const out = output_data<char>(result);
+  launch(kernels::Ramp{out, dtype, early, start, half_step, 0, 2});
+  launch(kernels::Ramp{out + early * size_of(dtype), dtype, num - early, stop, half_step,
+                       2 * (early - intervals), 2});
+  return result;
 }
 
 Tensor eye(int64_t rows, std::optional<int64_t> columns, int64_t k, DType dtype) {

@@ -76,7 +76,9 @@ struct Take {
   void forward(const Tensor& x, const Tensor& indices, Tensor& out) const {
     const kernels::Extents extents = AlongAxis(x.shape(), axis).extents();
     // Read through strides where possible, so that a few rows of a large view cost a few rows.
-    const Tensor source = reshape(x.detached(), {extents.outer, extents.length, extents.inner});
+    Tensor source = reshape(x.detached(), {extents.outer, extents.length, extents.inner});
+    const bool has_scattered_rows = extents.inner > 1 && std::abs(source.strides()[2]) > 1;
+    if (has_scattered_rows && 4 * out.size() >= x.size()) source = packed(source);
     const Strides& strides = source.strides();
     with_positions<picks>(indices, axis, extents.length, [&](const kernels::Positions& positions) {
       launch(kernels::Gather{output_data(out),

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <reel/core/threads.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/map.hpp>
@@ -242,13 +243,20 @@ void map(const Loop& loop, Inputs inputs, const Tensor& out) {
                });
 }
 
-void for_each_run(const Tensor& x, DType dtype,
-                  const std::function<void(const void*, int64_t)>& body) {
-  if (x.size() == 0) return;
+double sum_over_runs(const Tensor& x, DType dtype, double (*term)(const void*, int64_t)) {
+  if (x.size() == 0) return 0;
   const Tensor* const inputs[] = {&x};
   const Tiling tiling(inputs, x.shape());
-  read_tiles(inputs, {&dtype, 1}, false, tiling, 0, tiling.count(),
-             [&](const Runs& runs, int64_t /*start*/) { body(runs.in[0], runs.count); });
+  const int64_t grain = divide_up(least_shared_work, tiling.tile_rows * tiling.tile_columns);
+  const int64_t parts = divide_up(tiling.count(), grain);
+  const pool::Scratch<double> sums(parts);
+  parallel_for(tiling.count(), grain, [&](int64_t begin, int64_t end) {
+    double sum = 0;
+    read_tiles(inputs, {&dtype, 1}, false, tiling, begin, end,
+               [&](const Runs& runs, int64_t /*start*/) { sum += term(runs.in[0], runs.count); });
+    sums[begin / grain] = sum;
+  });
+  return std::accumulate(sums.data(), sums.data() + parts, 0.0);
 }
 
 Tensor detail::laid_out_like(Inputs inputs, const Spec& spec) {

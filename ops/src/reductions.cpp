@@ -29,16 +29,20 @@ struct Mean : OverAxes {
   static constexpr std::string_view name = "mean";
   static constexpr Parameter inputs[] = {{"x"}};
   static constexpr Saves saves = Saves::nothing;
-  static constexpr bool widens = true;
 
   Spec infer(const Tensor& x) const { return {reduced_shape(x.shape()), float_dtype(x.dtype())}; }
   void forward(const Tensor& x, Tensor& out) const {
-    reduce_into<Reduction::sum>(out, x, axis);
-    BinaryMap<kernels::Divide>::forward(out, tensor(reduced_count(x.shape()), out.dtype()), out);
+    const DType wide = compute_dtype(out.dtype());
+    const Tensor total = wide == out.dtype() ? out : Tensor::uninitialized(out.shape(), wide);
+    reduce_into<Reduction::sum>(total, x, axis);
+    BinaryMap<kernels::Divide>::forward(total, tensor(reduced_count(x.shape()), wide), out);
   }
   void backward(Backward& pass) const {
     const Shape shape = pass.shape();
-    pass.give(0, broadcast_to(aligned(pass.take_upstream() / reduced_count(shape), shape), shape));
+    // A half type may not hold the count.
+    const Tensor share =
+        cast(pass.take_upstream(), compute_dtype(pass.dtype())) / reduced_count(shape);
+    pass.give(0, broadcast_to(aligned(cast(share, pass.dtype()), shape), shape));
   }
 };
 
@@ -84,19 +88,16 @@ struct L2Loss {
   static void forward(const Tensor& given, Tensor& out) {
     const Tensor x = in_memory_order(given);
     with_float_type(out.dtype(), [&]<class T>() {
-      const auto total_of = [](const T* values, int64_t count) {
+      const auto total_of = [](const void* values, int64_t count) -> double {
         T total;
-        launch(kernels::Reduce<Reduction::half_sum_of_squares, T>{&total, values, 1, count, 1});
+        launch(kernels::Reduce<Reduction::half_sum_of_squares, T>{
+            &total, static_cast<const T*>(values), 1, count, 1});
         return total;
       };
-      if (x.is_contiguous() && x.dtype() == dtype_of<T>)
-        return fill(out, total_of(x.data<T>(), x.size()));
       // Other layouts and dtypes stream through the elementwise loop's small buffers.
-      double total = 0;
-      for_each_run(x, dtype_of<T>, [&](const void* values, int64_t count) {
-        total += total_of(static_cast<const T*>(values), count);
-      });
-      fill(out, total);
+      const bool is_ready = x.is_contiguous() && x.dtype() == dtype_of<T>;
+      fill(out,
+           is_ready ? total_of(x.raw_data(), x.size()) : sum_over_runs(x, dtype_of<T>, total_of));
     });
   }
   static void backward(Backward& pass) { pass.give(0, pass.input() * pass.take_upstream()); }

@@ -1,7 +1,9 @@
 // Writing at positions. These plan their steps from the indices' values, so for placeholders they
 // stop once the shapes are checked.
 #include <algorithm>
+#include <cstring>
 #include <numeric>
+#include <reel/core/threads.hpp>
 #include <reel/ops.hpp>
 
 #include "gather.hpp"
@@ -29,6 +31,8 @@ struct SegmentSum {
     const Shape shape = data.shape().with(0, count);
     checked_size(shape);
     if (largest >= count) fail<ValueError>("id {} is out of range for {} segments", largest, count);
+    if (!ids.is_placeholder() && ids.size() > 0 && min(ids).item<int64_t>() >= 0)
+      return sum_into(shape, data, ids, 0);
     // Rows with a negative id go to one more segment, which is then cut off.
     const Tensor totals = sum_into(shape.with(0, count + 1), data, maximum(ids, -1), 0);
     return slice_along(totals, 0, 0, count);
@@ -90,6 +94,57 @@ struct Scatter {
   }
 };
 
+/// For each of `numbers`, which lie below `count`, whether no later one is the same.
+Tensor is_last_of_its_kind(const Tensor& numbers, int64_t count) {
+  Tensor flags = Tensor::uninitialized(numbers.shape(), DType::bool_);
+  bool* const is_last = flags.mutable_data<bool>();
+  const auto* const number = numbers.data<int64_t>();
+  std::vector<bool> seen(count);
+  for (int64_t i = numbers.size() - 1; i >= 0; --i) {
+    is_last[i] = !seen[number[i]];
+    seen[number[i]] = true;
+  }
+  return flags;
+}
+
+/// The matrix x with row `numbers[i]` replaced by row i of `rows`, for each i that is `chosen`. No
+/// two of those have the same number.
+struct ReplaceRows {
+  static constexpr std::string_view name = "replace_rows";
+  static constexpr Parameter inputs[] = {{"x"}, {"rows"}, {"numbers"}, {"chosen"}};
+  static constexpr Saves saves = Saves::other_inputs;
+
+  static Spec infer(const Tensor& x, const auto&... /*rest*/) { return x.spec(); }
+  static void forward(const Tensor& x, const Tensor& rows, const Tensor& numbers,
+                      const Tensor& chosen, Tensor& out) {
+    copy_into(out, x);
+    const int64_t width = x.shape()[1];
+    const Tensor source = width == 1 || rows.strides()[1] == 1 ? rows : packed(rows);
+    const int64_t stride = source.strides()[0];
+    const auto* const number = numbers.data<int64_t>();
+    const bool* const is_chosen = chosen.data<bool>();
+    with_bits_type(x.dtype(), [&]<class T>() {
+      const auto* const from = static_cast<const T*>(source.raw_data());
+      T* const to = output_data<T>(out);
+      parallel_for(numbers.size(), kernels::grain_for(width), [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) {
+          if (is_chosen[i])
+            std::memcpy(to + number[i] * width, from + i * stride, width * sizeof(T));
+        }
+      });
+    });
+  }
+  static void backward(Backward& pass) {
+    const Tensor upstream = pass.take_upstream();
+    const Tensor& numbers = pass.input(2);
+    const Tensor& chosen = pass.input(3);
+    if (pass.needs(1)) pass.give(1, where(expand_dims(chosen, 1), take(upstream, numbers, 0), 0));
+    if (!pass.needs(0)) return;
+    const Tensor blank = broadcast_to(zeros(upstream.shape(1), upstream.dtype()), pass.shape(1));
+    pass.give(0, apply_op(ReplaceRows(), upstream, blank, numbers, chosen));
+  }
+};
+
 struct ScatterUpdate {
   static constexpr std::string_view name = "scatter_update";
   static constexpr Parameter inputs[] = {{"inputs"}, indices_parameter, {"updates"}};
@@ -110,6 +165,14 @@ struct ScatterUpdate {
       return cast(x + scatter(indices, cast(updates, dtype), x.shape()), dtype);
     }
 
+    if (reduction.is<"update">()) {
+      const Tensor numbers = rows.numbers(indices);
+      return reshape(apply_op(ReplaceRows(), reshape(cast(x, dtype), rows.matrix_shape()),
+                              rows.as_rows(cast(updates, dtype)), numbers,
+                              is_last_of_its_kind(numbers, rows.count())),
+                     x.shape());
+    }
+
     // The old rows and the updates form one list, in which each update links to the entry that
     // came before it in the same row.
     Tensor entries = concatenate({reshape(x, rows.matrix_shape()), rows.as_rows(updates)});
@@ -120,7 +183,7 @@ struct ScatterUpdate {
       before.push_back(std::exchange(latest[row], std::ssize(before)));
     }
     // Each round doubles the length of chain that an entry has combined.
-    for (Tensor link = tensor(before); !reduction.is<"update">() && any(link >= 0).item<bool>();
+    for (Tensor link = tensor(before); any(link >= 0).item<bool>();
          link = where(link >= 0, take(link, link), -1)) {
       entries = where(expand_dims(link >= 0, 1), combine(take(entries, link, 0), entries), entries);
     }

@@ -61,6 +61,25 @@ TEST_CASE("ranges") {
   CHECK_ERROR("linspace", linspace(0, 1, -1));
 }
 
+TEST_CASE("long ranges have the values of their formula, rounded step by step") {
+  constexpr int64_t count = 70001;
+  const Tensor indices = cast(arange(count), DType::float64);
+  CHECK_SAME(arange(count, DType::float32), cast(indices, DType::float32));
+  CHECK_SAME(arange(-1, 6999.05, 0.1, DType::float64), indices * 0.1 - 1);
+  CHECK_SAME(linspace(-4, 8746, count, true, DType::float64), indices / 8 - 4);
+  CHECK(linspace(0, 1, 0).size() == 0);
+  CHECK_SAME(linspace(2, 3, 1), tensor<float>({2}));
+}
+
+TEST_CASE("a fill value must lie within its integer dtype") {
+  CHECK_ERROR("full: 300 is out of range for uint8", full(2, 300, DType::uint8));
+  CHECK_ERROR("full_like: -1 is out of range for uint8", full_like(zeros(2, DType::uint8), -1));
+  CHECK_ERROR("is out of range for int32", tensor(int64_t{1} << 31, DType::int32));
+  CHECK_ERROR("nan is out of range for int64", full(2, NAN, DType::int64));
+  CHECK(full({}, 255.9, DType::uint8).item<int>() == 255);
+  CHECK(full({}, INT64_MAX, DType::int64).item<int64_t>() == INT64_MAX);
+}
+
 TEST_CASE("a cast to an integer stops at its limits") {
   CHECK_SAME(cast(tensor<float>({-1.9, 300, NAN}), DType::uint8), tensor<uint8_t>({0, 255, 0}));
 }

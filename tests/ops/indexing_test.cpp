@@ -41,6 +41,12 @@ TEST_CASE("a tape keeps the indices of take, and not the table") {
   CHECK_SAME(tape.gradient(rows, table), tensor<float>({1, 1, 0, 0, 0, 0, 2, 2}, {4, 2}));
 }
 
+TEST_CASE("rows of a transpose are the same whether few or many are taken") {
+  const Tensor x = transpose(reshape(arange(40 * 24), {24, 40}));
+  for (const Tensor& rows : {tensor<int>({7, -1}), arange(39, -1, -1)})
+    CHECK_SAME(take(x, rows, 0), take(contiguous(x), rows, 0));
+}
+
 TEST_CASE("segment_sum counts its segments, and stays accurate over long ones") {
   CHECK_SAME(segment_sum(arange(4), tensor<int>({2, -5, 0, 2})), tensor<int>({2, 0, 3}));
   constexpr int64_t count = 1 << 20;

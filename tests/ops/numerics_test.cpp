@@ -85,6 +85,17 @@ TEST_CASE("no step of a gradient overflows float16 where the whole does not") {
   check(0x1p-10, [](const Tensor& x) { return 0x1p-14 / x * 128; });
 }
 
+TEST_CASE("the mean of more halves than a half can count, and its gradient") {
+  const Tensor x = full(1 << 17, 3, DType::float16);
+  CHECK_SAME(mean(x), tensor(3, DType::float16));
+  CHECK_SAME(gradient_of([](const Tensor& each) { return mean(each); }, x), full_like(x, 0x1p-17));
+}
+
+TEST_CASE("l2_loss of a large view is that of its copy") {
+  const Tensor x = broadcast_to(testing::sample({1100}, 1), {300, 1100});
+  CHECK_CLOSE(l2_loss(x), l2_loss(contiguous(x)), 1e-6);
+}
+
 TEST_CASE("roots have a gradient of 0 at 0") {
   CHECK_SAME(gradient_of([](const Tensor& x) { return stddev(x); }, ones(3)), zeros(3));
   for (const double order : {0.5, 1.0, 2.0, 3.0}) {

@@ -47,13 +47,14 @@ template <class T>
 template <class T>
 Vec<T> erfinv(Vec<T> x) {
   const Vec<T> size = abs(x);
-  const Vec<T> s = sqrt(-log((1 - size) * (1 + size)));
-  Vec<T> y = size * (polynomial(s, erfinv_terms) / polynomial(s, erfinv_divisor_terms));
-  // A step of Halley's method triples the digits.
-  const Exponential<T> bell = gaussian(y, 1);
-  const Vec<T> miss = where(y < 0.75, central_erf(y) - size, (1 - size) - upper_tail(y, bell));
-  y -= miss / fma(y, miss, bell.value() * (2 * std::numbers::inv_sqrtpi));
-  return copysign(where(size == 1, infinity<T>, y), x);
+  const Vec<T> w = -log((1 - size) * (1 + size));
+  const Vec<T> central = x * polynomial(fma(w, 0.25, -0.75), erfinv_terms);
+  if (__builtin_expect(xsimd::all(w < 6), 1)) return central;
+  const Vec<T> root = sqrt(w);
+  const Vec<T> t = 2 / root - 0.5;
+  const Vec<T> tail =
+      root * (polynomial(t, erfinv_tail_terms) / polynomial(t, erfinv_tail_divisor_terms));
+  return where(w < 6, central, x * where(size == 1, infinity<T>, tail));
 }
 
 // The standard normal distribution. Inlined together, these two share their exponential.

@@ -79,9 +79,14 @@ def scaled_erfc(x: Real) -> Real:
     return mp.exp(x * x) * mp.erfc(x)
 
 
-def inverse_erf_ratio(s: Real) -> Real:
-    x = mp.sqrt(-mp.expm1(-s * s))
+def inverse_erf_ratio(w: Real) -> Real:
+    x = mp.sqrt(-mp.expm1(-w))
     return mp.erfinv(x) / x
+
+
+def tail_of_inverse_erf(t: Real) -> Real:
+    root = 2 / (t + 0.5)
+    return inverse_erf_ratio(root * root) / root
 
 
 HALF_LN2 = mp.ln2 / 2 * 1.001
@@ -105,8 +110,11 @@ FITS = [
     Fit("erfc", "(exp(-x²) / erfc(x) - 1) / x - 1.75, for x from 0 to 28",
         lambda x: (1 / scaled_erfc(x) - 1) / x - 1.75, 0, 28, (5, 4), (11, 10),
         lambda x: x * scaled_erfc(x)),
-    Fit("erfinv", "Roughly erfinv(x) / x, of √-log(1 - x²), from 0 to 6.1",
-        inverse_erf_ratio, 0, 6.1, (5, 3), (9, 7), lambda s: 1 / inverse_erf_ratio(s)),
+    Fit("erfinv", "erfinv(x) / x, of w/4 - ¾, for w = -log(1 - x²) from 0 to 6",
+        lambda t: inverse_erf_ratio(4 * t + 3), -0.75, 0.75, (11, 0), (24, 0),
+        lambda t: 1 / inverse_erf_ratio(4 * t + 3)),
+    Fit("erfinv_tail", "The same over √w, of 2/√w - ½, for w from 6 to 37",
+        tail_of_inverse_erf, -0.175, 0.32, (6, 5), (13, 11), lambda _: 1),
 ]  # fmt: skip
 
 

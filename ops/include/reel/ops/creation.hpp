@@ -65,6 +65,7 @@ Tensor wrap(std::vector<T>&&, const Shape&, const std::shared_ptr<const void>& =
 
 Tensor zeros(const Shape& shape, DType dtype = DType::float32);
 Tensor ones(const Shape& shape, DType dtype = DType::float32);
+/// Throws ValueError if `fill_value` lies outside the range of an integer `dtype`.
 Tensor full(const Shape& shape, Scalar fill_value, DType dtype = DType::float32);
 
 /// Zeros with the shape of `x` and, by default, its dtype. No gradient flows to `x`.

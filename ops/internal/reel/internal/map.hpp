@@ -35,10 +35,9 @@ struct Loop {
 /// temporary is made.
 void map(const Loop& loop, Inputs inputs, const Tensor& out);
 
-/// Calls `body(values, count)` on all elements of `x` in row-major order, in short contiguous runs
-/// of `dtype`, on the calling thread.
-void for_each_run(const Tensor& x, DType dtype,
-                  const std::function<void(const void*, int64_t)>& body);
+/// The sum of `term(values, count)` over all elements of `x`, in short contiguous runs of `dtype`.
+/// The number of threads changes no bit of it.
+double sum_over_runs(const Tensor& x, DType dtype, double (*term)(const void*, int64_t));
 
 /// The loop of one of the kernels' functions, which must outlive it, for elements of `dtype`.
 template <class Function>
