@@ -86,15 +86,22 @@ Blocking blocking_of(const Gemm<T>& job, int64_t threads) {
   const bool b_is_compact =
       job.b.row_stride <= width ||
       (job.rows <= 64 && job.b.row_stride * size <= 1024 && job.b.row_stride % Vec<T>::lanes == 0);
+  // While c stays in the cache, shallow blocks cost little. Their few lines of a transposed a, and
+  // of a b that few rows use, are then read where they lie for less than packing them would take.
+  const bool a_is_transposed = job.a.column_stride != 1;
+  const bool is_shallow = a_is_transposed && job.rows * job.columns * size <= 1 << 20 &&
+                          job.a.column_stride * size < 4096;
+  const bool b_is_read_briefly = is_shallow && job.rows <= 192 &&
+                                 job.b.row_stride % Vec<T>::lanes == 0 &&
+                                 job.b.row_stride * size < 4096;
   Blocking blocking{};
-  blocking.packs_b = job.b.column_stride != 1 || !(b_is_small || b_is_read_once || b_is_compact);
-  blocking.packs_a = job.a.column_stride != 1 && job.columns > width &&
+  blocking.packs_b = job.b.column_stride != 1 ||
+                     !(b_is_small || b_is_read_once || b_is_compact || b_is_read_briefly);
+  blocking.packs_a = a_is_transposed && !is_shallow && job.columns > width &&
                      job.depth * job.a.column_stride * size > 2 * first_level_bytes;
   // A large b that is read only once is read along its rows, a few at a time.
-  const bool streams_b = !blocking.packs_b && !b_is_small && !b_is_compact;
-  const int64_t deepest = streams_b                                       ? 32
-                          : job.a.column_stride != 1 && !blocking.packs_a ? 128
-                                                                          : 4096 / size;
+  const bool streams_b = !blocking.packs_b && b_is_read_once && !b_is_small && !b_is_compact;
+  const int64_t deepest = streams_b ? 32 : a_is_transposed && !blocking.packs_a ? 128 : 4096 / size;
   blocking.depth = divide_up(job.depth, divide_up(job.depth, deepest));
 
   // Cutting rows makes every block pack b, and cutting columns makes every block read a.
