@@ -50,8 +50,11 @@ void accumulate(Tensor& total, Tensor gradient) {
 
 class StepPass final : public Backward {
  public:
-  StepPass(Record& record, const Step& step)
-      : record_(record), inputs_(record.inputs_of(step)), outputs_(record.outputs_of(step)) {}
+  StepPass(Record& record, const Step& step, bool consumes)
+      : record_(record),
+        inputs_(record.inputs_of(step)),
+        outputs_(record.outputs_of(step)),
+        consumes_(consumes) {}
 
   int input_count() const override { return static_cast<int>(inputs_.size()); }
   int output_count() const override { return static_cast<int>(outputs_.size()); }
@@ -63,6 +66,11 @@ class StepPass final : public Backward {
   DType dtype(int input) const override { return inputs_[input].dtype; }
   const Tensor& input(int input) const override { return inputs_[input].saved; }
   const Tensor& output(int output) const override { return outputs_[output].saved; }
+
+  Tensor take_output(int output) override {
+    Tensor& saved = outputs_[output].saved;
+    return consumes_ ? std::exchange(saved, {}) : saved;
+  }
 
   bool has_upstream(int output) const override {
     const Slot slot = outputs_[output].slot;
@@ -113,12 +121,12 @@ class StepPass final : public Backward {
     return false;
   }
 
-  void release(bool saved_too) {
+  void release() {
     for (const Edge& edge : outputs_) {
       if (edge.slot != no_slot && !has(record_, edge.slot, is_source))
         record_.gradients[edge.slot] = {};
     }
-    if (!saved_too) return;
+    if (!consumes_) return;
     for (Edge& edge : inputs_) edge.saved = {};
     for (Edge& edge : outputs_) edge.saved = {};
   }
@@ -127,6 +135,7 @@ class StepPass final : public Backward {
   Record& record_;
   std::span<Edge> inputs_;
   std::span<Edge> outputs_;
+  bool consumes_;
   /// The worst that the rule started from, if numerics are being checked.
   std::optional<Fault> given_;
 };
@@ -156,7 +165,7 @@ std::vector<std::pair<size_t, size_t>> first_uses(Record& record, std::span<cons
 }
 
 void replay(Record& record, Step& step, bool consume, bool check_numerics) {
-  StepPass pass(record, step);
+  StepPass pass(record, step, consume);
   try {
     if (pass.is_wanted()) {
       if (check_numerics) pass.check_numerics();
@@ -166,7 +175,7 @@ void replay(Record& record, Step& step, bool consume, bool check_numerics) {
     error.add_context(fmt::format("gradient of {}", step.rule->name()));
     throw;
   }
-  pass.release(consume);
+  pass.release();
   if (consume) step.rule.reset();
 }
 

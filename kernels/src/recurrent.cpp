@@ -45,7 +45,7 @@ template <class V, class Cell, class T>
   V history[1 + Cell::keeps];
   for (int s = 0; s < Cell::states; ++s) state[s] = V::load(job.state[s] + entry * units + i, n);
   history[0] = state[0];
-  load_each<Cell::gates>(x, job.projected + at * Cell::gates * units + i, units, n);
+  load_each<Cell::gates>(x, job.projected + at * job.projected_stride + i, units, n);
   load_each<Cell::gates>(r, products + i, units, n);
   Cell::advance(
       x, r, state, history + 1, [](const V& z) __attribute__((always_inline)) { return tanh(z); },
@@ -68,9 +68,11 @@ template <class Cell, class T>
       const T* const h = job.state[0] + entry * units;
       if (job.sequence != nullptr)
         __builtin_memcpy(job.sequence + at * units, h, units * sizeof(T));
-      // Of a masked step's history, only h is ever read.
-      if (job.history != nullptr)
-        __builtin_memcpy(job.history + at * (1 + Cell::keeps) * units, h, units * sizeof(T));
+      if (job.history == nullptr) continue;
+      // The backward pass reads only h of this row, but a check for NaN reads all of it.
+      T* const past = job.history + at * (1 + Cell::keeps) * units;
+      __builtin_memcpy(past, h, units * sizeof(T));
+      __builtin_memset(past + units, 0, Cell::keeps * units * sizeof(T));
       continue;
     }
     int64_t i = 0;
@@ -89,6 +91,7 @@ template <class Cell, class T>
   const RecurrenceGradient<Cell, T> job = given;
   const int64_t units = job.in.units;
   const bool is_masked = job.in.mask != nullptr && !job.in.mask[at];
+  T* const past = job.history + at * (1 + Cell::keeps) * units;
   for_each_vector<T>(units, [&](int64_t i, int64_t n) {
     V d_x[Cell::gates] = {};
     V d_r[Cell::gates] = {};
@@ -98,17 +101,17 @@ template <class Cell, class T>
     if (job.upstream != nullptr) d_state[0] += V::load(job.upstream + at * units + i, n);
     if (!is_masked) {
       V history[1 + Cell::keeps];
-      load_each<1 + Cell::keeps>(history, job.history + at * (1 + Cell::keeps) * units + i, units,
-                                 n);
+      load_each<1 + Cell::keeps>(history, past + i, units, n);
       Cell::retreat(history + 1, history[0], d_state, d_x, d_r);
     }
     for (int s = 0; s < Cell::states; ++s)
       d_state[s].store(job.for_state[s] + entry * units + i, n);
-    const int64_t start = at * Cell::gates * units + i;
+
     store_each<Cell::gates>(d_r, for_products + i, units, n);
-    store_each<Cell::gates>(d_x, job.for_projected + start, units, n);
+    store_each<Cell::gates>(d_x, past + units + i, units, n);
     if (!Cell::adds_products)
-      store_each<Cell::gates>(d_r, job.for_recurrent_product + start, units, n);
+      store_each<Cell::gates>(d_r, job.for_recurrent_product + at * Cell::gates * units + i, units,
+                              n);
   });
 }
 

@@ -81,10 +81,7 @@ Tensor detail::wrap_elements(const void* data, size_t count, DType dtype, const 
 }
 
 Tensor detail::copy_elements(const void* data, size_t count, DType dtype, const Shape& shape) {
-  const Tensor borrowed = wrap_elements(data, count, dtype, shape, nullptr);
-  Tensor copy = Tensor::uninitialized(shape, dtype);
-  copy_into(copy, borrowed);
-  return copy;
+  return copy_of(wrap_elements(data, count, dtype, shape, nullptr));
 }
 
 Tensor tensor(Scalar value, std::optional<DType> dtype) {

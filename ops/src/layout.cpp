@@ -115,12 +115,13 @@ void fill(const Tensor& to, Scalar value) {
   copy_into(to, element);
 }
 
-Tensor packed(const Tensor& x) {
-  if (x.is_contiguous()) return x;
+Tensor copy_of(const Tensor& x) {
   Tensor copy = Tensor::uninitialized(x.shape(), x.dtype());
   copy_into(copy, x);
   return copy;
 }
+
+Tensor packed(const Tensor& x) { return x.is_contiguous() ? x : copy_of(x); }
 
 Tensor packed(const Tensor& x, DType dtype) {
   if (x.dtype() == dtype) return packed(x);

@@ -14,7 +14,16 @@ using kernels::LstmCell;
 using kernels::SimpleCell;
 
 /// The inputs of a recurrence, in the order that both its forms take them.
-enum Argument { projected, recurrent_kernel, recurrent_bias, mask, initial_h, initial_c };
+enum Argument {
+  features,
+  input_kernel,
+  input_bias,
+  recurrent_kernel,
+  recurrent_bias,
+  mask,
+  initial_h,
+  initial_c
+};
 /// Its results: the final state, and h after every step if that is wanted.
 enum Result { final_h, final_c, sequence, history };
 
@@ -57,7 +66,7 @@ Tensors step_by_step(TensorSpan in, const Settings& settings, const Tensor& drop
 
   std::array<Tensor, 2> state{in[initial_h], in[initial_c]};
   Tensors outputs;
-  for (const Tensor& given : unstack(in[projected], 1)) {
+  for (const Tensor& given : unstack(dense(in[features], in[input_kernel], in[input_bias]), 1)) {
     const Tensors x = split(given, Cell::gates, -1);
     const Tensor h = dropout_mask.defined() ? state[0] * dropout_mask : state[0];
     std::array<Tensor, 2> next = state;
@@ -79,10 +88,15 @@ Tensors step_by_step(TensorSpan in, const Settings& settings, const Tensor& drop
 }
 
 /// The recurrence in one kernel, on contiguous inputs of one dtype. Results not wanted are empty.
+///
+/// A row of the history holds in turn its step's input products, gates and gradients. That halves
+/// the memory that training takes, and what passes through the caches.
 template <class Cell>
 struct Fused {
   static constexpr std::string_view name = "recurrence";
-  static constexpr Parameter inputs[] = {{"projected"},
+  static constexpr Parameter inputs[] = {{"x"},
+                                         {"kernel"},
+                                         {.name = "bias", .optional = true},
                                          {"recurrent_kernel"},
                                          {.name = "recurrent_bias", .optional = true},
                                          {.name = "mask", .optional = true},
@@ -95,7 +109,7 @@ struct Fused {
   std::array<Spec, 4> infer(const Tensor& x, const Tensor& kernel, const auto&... /*rest*/) const {
     const int64_t batch = x.shape()[0];
     const int64_t steps = x.shape()[1];
-    const int64_t units = kernel.shape()[0];
+    const int64_t units = kernel.shape()[1] / Cell::gates;
     return {Spec{{batch, units}, x.dtype()},
             Spec{{Cell::states == 2 ? batch : 0, units}, x.dtype()},
             Spec{{batch, return_sequences ? steps : 0, units}, x.dtype()},
@@ -103,27 +117,48 @@ struct Fused {
   }
 
   template <class T>
-  static kernels::Sequences<T> describe(const Tensor& x, const Tensor& kernel,
+  static kernels::Sequences<T> describe(const Tensor& x, const Tensor& recurrent,
                                         const Tensor& valid) {
-    return {{kernel.data<T>(), kernel.strides()[0], kernel.strides()[1]},
+    return {{recurrent.data<T>(), recurrent.strides()[0], recurrent.strides()[1]},
             data_or_null<bool>(valid),
             x.shape()[0],
             x.shape()[1],
-            kernel.shape()[0]};
+            recurrent.shape()[0]};
   }
 
-  void forward(const Tensor& x, const Tensor& kernel, const Tensor& bias, const Tensor& valid,
-               const Tensor& h, const Tensor& c, std::array<Tensor, 4>& out) const {
+  /// The part of each row of a history that follows h, and has a place for each gate.
+  static Tensor gates_in(const Tensor& past, int64_t units) {
+    return past.view({past.shape()[0], Cell::gates * units}, past.strides(), units);
+  }
+
+  void forward(const Tensor& x, const Tensor& kernel, const Tensor& bias, const Tensor& recurrent,
+               const Tensor& second_bias, const Tensor& valid, const Tensor& h, const Tensor& c,
+               std::array<Tensor, 4>& out) const {
     copy_into(out[final_h], h);
     if (Cell::states == 2) copy_into(out[final_c], c);
+    const int64_t rows = x.shape().product(0, 2);
+    const int64_t depth = kernel.shape()[0];
+    const int64_t width = kernel.shape()[1];
+    const Tensor projected = keeps_history ? gates_in(out[history], recurrent.shape()[0])
+                                           : Tensor::uninitialized({rows, width}, x.dtype());
+    const int64_t stride = projected.strides()[0];
     with_float_type(x.dtype(), [&]<class T>() {
+      launch(kernels::Gemm<T>{output_data<T>(projected),
+                              stride,
+                              {x.data<T>(), depth, 1},
+                              {kernel.data<T>(), width, 1},
+                              rows,
+                              width,
+                              depth,
+                              data_or_null<T>(bias)});
       launch(
           kernels::Recurrence<Cell, T>{{output_data<T>(out[final_h]), output_data<T>(out[final_c])},
                                        return_sequences ? output_data<T>(out[sequence]) : nullptr,
                                        keeps_history ? output_data<T>(out[history]) : nullptr,
-                                       x.data<T>(),
-                                       data_or_null<T>(bias),
-                                       describe<T>(x, kernel, valid)});
+                                       projected.data<T>(),
+                                       stride,
+                                       data_or_null<T>(second_bias),
+                                       describe<T>(x, recurrent, valid)});
     });
   }
 
@@ -133,36 +168,41 @@ struct Fused {
         return step_by_step<Cell>(in, {.return_sequences = return_sequences});
       });
     }
-    const Tensor& x = pass.input(projected);
-    const Tensor& kernel = pass.input(recurrent_kernel);
-    if (x.size() == 0) return;
-    Tensor for_state[2];
-    for (const int i : {final_h, final_c}) {
-      const Tensor given = pass.take_upstream(i);
-      for_state[i] = Tensor::uninitialized(given.shape(), given.dtype());
-      copy_into(for_state[i], given);
-    }
+    const Tensor& x = pass.input(features);
+    const Tensor& recurrent = pass.input(recurrent_kernel);
+    Tensor past = pass.take_output(history);
+    if (past.size() == 0) return;
+    if (!past.is_sole_owner()) past = copy_of(past);
+    Tensor for_state[] = {copy_of(pass.take_upstream(final_h)),
+                          copy_of(pass.take_upstream(final_c))};
     const Tensor upstream =
         pass.has_upstream(sequence) ? packed(pass.take_upstream(sequence)) : Tensor();
-    Tensor for_x = Tensor::uninitialized(x.shape(), x.dtype());
-    const Tensor for_product =
-        Cell::adds_products ? for_x : Tensor::uninitialized(x.shape(), x.dtype());
-    const Tensor& past = pass.output(history);
+    const int64_t rows = past.shape()[0];
+    const int64_t units = recurrent.shape()[0];
+    const Tensor for_projected = gates_in(past, units);
+    const Tensor for_product = Cell::adds_products
+                                   ? for_projected
+                                   : Tensor::uninitialized(for_projected.shape(), x.dtype());
     with_float_type(x.dtype(), [&]<class T>() {
       launch(kernels::RecurrenceGradient<Cell, T>{
           {output_data<T>(for_state[0]), output_data<T>(for_state[1])},
-          output_data<T>(for_x),
+          output_data<T>(past),
           output_data<T>(for_product),
           data_or_null<T>(upstream),
-          past.data<T>(),
-          describe<T>(x, kernel, pass.input(mask))});
+          describe<T>(x, recurrent, pass.input(mask))});
     });
 
-    const Tensor rows = reshape(for_product, {past.shape()[0], kernel.shape()[1]});
-    const Tensor old_h = past.view({kernel.shape()[0], past.shape()[0]}, {1, past.shape()[1]});
-    if (pass.needs(recurrent_kernel)) pass.give(recurrent_kernel, matmul(old_h, rows));
-    if (pass.needs(recurrent_bias)) pass.give(recurrent_bias, sum(rows, 0));
-    pass.give(projected, std::move(for_x));
+    const Tensor old_h = past.view({units, rows}, {1, past.shape()[1]});
+    const Tensor x_by_feature = x.view({x.shape()[2], rows}, {1, x.shape()[2]});
+    if (pass.needs(recurrent_kernel)) pass.give(recurrent_kernel, matmul(old_h, for_product));
+    if (pass.needs(input_kernel)) pass.give(input_kernel, matmul(x_by_feature, for_projected));
+    if (pass.needs(features)) {
+      pass.give(features,
+                reshape(matmul(for_projected, transpose(pass.input(input_kernel))), x.shape()));
+    }
+    // Giving sums these over their rows.
+    pass.give(recurrent_bias, for_product);
+    pass.give(input_bias, for_projected);
     pass.give(initial_h, std::move(for_state[0]));
     pass.give(initial_c, std::move(for_state[1]));
   }
@@ -220,12 +260,10 @@ struct Recurrent : Settings {
     };
     const Tensors biases =
         has_two_biases && bias.defined() ? unstack(wide(bias)) : Tensors{wide(bias), {}};
-    const Tensor in[] = {dense(in_order(wide(x)), wide(kernel), biases[0]),
-                         wide(recurrent),
-                         biases[1],
-                         valid.defined() ? contiguous(in_order(valid)) : valid,
-                         start(h),
-                         Cell::states == 2 ? start(c) : Tensor()};
+    const Tensor in[] = {in_order(wide(x)), wide(kernel),
+                         biases[0],         wide(recurrent),
+                         biases[1],         valid.defined() ? contiguous(in_order(valid)) : valid,
+                         start(h),          Cell::states == 2 ? start(c) : Tensor()};
     const Tensors out = run(in, wide(dropout_mask));
 
     Results results{cast(masked_output(out, in[mask]), dtype)};

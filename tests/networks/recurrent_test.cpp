@@ -52,6 +52,31 @@ TEST_CASE("fused recurrences match the step-by-step form") {
   }
 }
 
+TEST_CASE("a persistent tape gives a recurrence's gradients as often as it is asked") {
+  const Tensors in{sample({3, 5, 4}, 1), sample({4, 24}, 2), sample({6, 24}, 3), sample({24}, 4)};
+  const auto output_on = [&](GradientTape& tape) {
+    for (const Tensor& each : in) tape.watch(each);
+    return lstm(in[0], {in[1], in[2], in[3]}).output;
+  };
+  GradientTape once;
+  const Tensors expected = once.gradient(output_on(once), in);
+  GradientTape tape({.persistent = true});
+  const Tensor output = output_on(tape);
+  for (int pass = 0; pass < 2; ++pass) {
+    const Tensors gradients = tape.gradient(output, in);
+    for (size_t i = 0; i < in.size(); ++i) CHECK_SAME(gradients[i], expected[i]);
+  }
+}
+
+TEST_CASE("a check for NaN finds none in the memory that masked steps reuse") {
+  const Variable kernel(ones({1, 64}));
+  const RecurrentOptions options{.mask = zeros({4, 8}, DType::bool_)};
+  full({4 * 8, 7 * 16}, NAN);  // the history's size
+  const CheckNumerics check;
+  const GradientTape tape;
+  CHECK_SAME(lstm(ones({4, 8, 1}), {kernel, ones({16, 64})}, options).output, zeros({4, 16}));
+}
+
 TEST_CASE("a masked step repeats the last output, or gives zeros") {
   const RecurrentWeights weights{ones({1, 1}), zeros({1, 1})};
   const Tensor x = tensor<float>({1, 2, 3}, {1, 3, 1});

@@ -25,6 +25,8 @@ class Backward {
   /// An input or output as it was in the forward pass; undefined unless the op saves it.
   virtual const Tensor& input(int input = 0) const = 0;
   virtual const Tensor& output(int output = 0) const = 0;
+  /// That output, handed over if no later pass can need it, so that the rule may overwrite it.
+  virtual Tensor take_output(int output) = 0;
 
   /// Whether the target depends on this output. For a single output it always does.
   virtual bool has_upstream(int output) const = 0;

@@ -113,8 +113,10 @@ struct Recurrence {
   T* sequence;
   /// [batch, steps, 1 + keeps, units], or null: h before each step, then what the cell keeps.
   T* history;
-  /// [batch, steps, gates · units]: the inputs' products, with their bias.
+  /// [batch, steps] rows of gates · units: the inputs' products, with their bias. With a history
+  /// they lie in it, after h, until what the cell keeps takes their place.
   const T* projected;
+  int64_t projected_stride;
   /// [gates · units], or null.
   const T* recurrent_bias;
   Sequences<T> in;
@@ -127,12 +129,12 @@ template <class Cell, class T>
 struct RecurrenceGradient {
   /// The gradient of the final state on entry, and of the initial one on return.
   T* for_state[2];
-  /// Each [batch, steps, gates · units]; one and the same array if the cell adds its products.
-  T* for_projected;
+  /// On return it holds the gradient of the inputs' products, where those once were.
+  T* history;
+  /// [batch, steps, gates · units]. If the cell adds its products, that gradient serves instead.
   T* for_recurrent_product;
   /// The gradient of `sequence`, or null.
   const T* upstream;
-  const T* history;
   Sequences<T> in;
 
   template <Isa>

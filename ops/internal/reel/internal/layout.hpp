@@ -37,6 +37,8 @@ void copy_into(const Tensor& to, const Tensor& from);
 void convert_into(const Tensor& to, const Tensor& from);
 /// Sets every element of `to`, a result being filled or a view of one.
 void fill(const Tensor& to, Scalar value);
+/// A contiguous copy whose elements nothing else shares.
+Tensor copy_of(const Tensor& x);
 
 /// The elements of an optional input, or null if it is absent.
 template <class T>
