@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -14,11 +14,11 @@ inline constexpr Slot no_slot = -1;
 /// Maps ids, which are never 0, to slots. Open addressing, so that it allocates only to grow.
 class SlotTable {
  public:
-  Slot find(uint64_t id) const { return entries_[index_of(id)].slot; }
+  Slot find(uint64_t id) const { return entries_[index_of(id)].slot_after - 1; }
 
   void insert(uint64_t id, Slot slot) {
     if (2 * ++count_ > entries_.size()) grow();
-    entries_[index_of(id)] = {id, slot};
+    entries_[index_of(id)] = {id, slot + 1};
   }
 
   /// Keeps about as much room as was last needed.
@@ -26,16 +26,17 @@ class SlotTable {
     if (count_ == 0) return;
     if (entries_.size() > least_size && 16 * count_ < entries_.size())
       entries_.resize(entries_.size() / 2);
-    std::fill(entries_.begin(), entries_.end(), Entry());
+    std::memset(entries_.data(), 0, entries_.size() * sizeof(Entry));
     count_ = 0;
   }
 
  private:
   static constexpr size_t least_size = 64;
 
+  /// All zeros if it is free, which is the quickest to write.
   struct Entry {
-    uint64_t id = 0;
-    Slot slot = no_slot;
+    uint64_t id;
+    Slot slot_after;
   };
 
   size_t index_of(uint64_t id) const {

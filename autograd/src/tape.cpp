@@ -57,8 +57,9 @@ class detail::Tape final : public Pausable {
     return slot != no_slot ? slot : new_slot(id);
   }
   Slot watch(const Variable& variable) {
-    if (record_.slots.find(variable.id()) == no_slot) record_.variables.push_back(variable);
-    return watch(variable.id());
+    if (const Slot slot = record_.slots.find(variable.id()); slot != no_slot) return slot;
+    record_.variables.push_back(variable);
+    return new_slot(variable.id());
   }
 
   bool tracks(const Tensor& tensor) const override { return slot_of(tensor) != no_slot; }

@@ -50,8 +50,8 @@ template <class To, class From>
   for (; done < count; ++done) to[done] = convert<To>(from[done]);
 }
 
-template <class T>
-void transpose_squares(const CopyMatrix& copy) {
+template <class T, int most_rows = Vec<T>::lanes, int most_columns = Vec<T>::lanes>
+[[gnu::flatten]] void transpose_squares(const CopyMatrix& copy) {
   using V = Vec<T>;
   const auto* in = static_cast<const T*>(copy.in);
   auto* out = static_cast<T*>(copy.out);
@@ -61,12 +61,12 @@ void transpose_squares(const CopyMatrix& copy) {
     for_each_vector<T>(copy.columns, [&](int64_t column, int64_t columns) {
       V square[V::lanes];
       REEL_UNROLL
-      for (int i = 0; i < V::lanes; ++i) {
+      for (int i = 0; i < most_columns; ++i) {
         square[i] = i < columns ? V::load(in + (column + i) * in_stride + row, rows) : V(0);
       }
-      transpose(square);
+      transpose<T, most_columns>(square);
       REEL_UNROLL
-      for (int i = 0; i < V::lanes; ++i) {
+      for (int i = 0; i < most_rows; ++i) {
         if (i < rows) square[i].store(out + (row + i) * out_stride + column, columns);
       }
     });
@@ -154,7 +154,12 @@ void CopyMatrix::run() const {
       using Float = std::conditional_t<sizeof(T) == sizeof(float), float, double>;
       if (out_column_stride == 1) {
         if (in_column_stride == 0 || in_column_stride == 1) return copy_rows<Float>(*this);
-        if (in_row_stride == 1 && rows > 2 && columns > 2) return transpose_squares<Float>(*this);
+        if (in_row_stride == 1 && rows > 2 && columns > 2) {
+          constexpr int few = few_lanes<Float>;
+          if (rows <= few) return transpose_squares<Float, few>(*this);
+          if (columns <= few) return transpose_squares<Float, Vec<Float>::lanes, few>(*this);
+          return transpose_squares<Float>(*this);
+        }
       }
     }
     copy_elements<T>(*this);

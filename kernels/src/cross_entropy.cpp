@@ -43,47 +43,76 @@ Vec<T> slope_of(Vec<T> label, Vec<T> largest, Vec<T> scale, Vec<T> logit) {
   return share_of(logit, largest) * scale - label;
 }
 
-/// A group of short rows, as one vector for each class.
-template <class T>
+/// `count` numbers that lie `stride` apart, as the first lanes of a vector.
+template <class T, class From>
+Vec<T> load_as(const From* from, int64_t stride, int64_t count) {
+  T values[Vec<T>::lanes];
+  if (stride == 1 && count == Vec<T>::lanes) {
+    // This one is vectorised. A vector load cannot take its value straight from single stores.
+    for (int i = 0; i < Vec<T>::lanes; ++i) values[i] = static_cast<T>(from[i]);
+    return Vec<T>::load(values);
+  }
+  for (int64_t i = 0; i < count; ++i) values[i] = static_cast<T>(from[i * stride]);
+  return Vec<T>::load(values, count);
+}
+
+/// A group of rows of up to `most` classes, as one vector for each class.
+template <class T, int most>
 class Columns {
  public:
   using V = Vec<T>;
 
-  Columns(const LabelledLogits<T>& in, int64_t first, int64_t count) {
-    load(logits, in.logits + first * in.classes, count, in.classes);
+  Columns(const LabelledLogits<T>& in, int64_t first, int64_t count) : classes_(in.classes) {
+    load(logits, in.logits + first * classes_, count);
     if (in.label_rows != nullptr) {
-      load(labels, in.label_rows + first * in.classes, count, in.classes);
+      load(labels, in.label_rows + first * classes_, count);
       return;
     }
-    T indices[V::lanes];
-    for (int64_t r = 0; r < count; ++r) indices[r] = static_cast<T>(in.label_indices[first + r]);
-    const V index = V::load(indices, count);
-    for (int64_t j = 0; j < in.classes; ++j) labels[j] = where(index == V(j), V(1), 0);
+    const V index = load_as<T>(in.label_indices + first, 1, count);
+    for_each_class([&](int j) { labels[j] = where(index == V(j), V(1), 0); });
   }
 
-  V logits[V::lanes];
-  V labels[V::lanes];
+  /// Few classes are unrolled, so that they stay in registers.
+  template <class Body>
+  void for_each_class(const Body& body) const {
+    if constexpr (most <= 4) {
+      REEL_UNROLL
+      for (int j = 0; j < most; ++j) {
+        if (j < classes_) body(j);
+      }
+    } else {
+      for (int j = 0; j < classes_; ++j) body(j);
+    }
+  }
+
+  V logits[most];
+  V labels[most];
 
  private:
-  static void load(V* columns, const T* rows, int64_t count, int64_t classes) {
+  void load(V* columns, const T* rows, int64_t count) const {
+    V square[V::lanes];
     REEL_UNROLL
     for (int r = 0; r < V::lanes; ++r)
-      columns[r] = r < count ? V::load(rows + r * classes, classes) : V(0);
-    transpose(columns);
+      square[r] = r < count ? V::load(rows + r * classes_, classes_) : V(0);
+    transpose(square);
+    REEL_UNROLL
+    for (int j = 0; j < most; ++j) columns[j] = square[j];
   }
+
+  int64_t classes_;
 };
 
-template <class T>
+template <int most, class T>
 RowSums<T> sums_across(const LabelledLogits<T>& in, int64_t first, int64_t count) {
-  const Columns<T> columns(in, first, count);
+  const Columns<T, most> columns(in, first, count);
   RowSums<T> sums{-infinity<T>, 0, 0, 0};
-  for (int64_t j = 0; j < in.classes; ++j)
-    sums.largest = larger_or_second(columns.logits[j], sums.largest);
-  for (int64_t j = 0; j < in.classes; ++j) {
+  columns.for_each_class(
+      [&](int j) { sums.largest = larger_or_second(columns.logits[j], sums.largest); });
+  columns.for_each_class([&](int j) {
     sums.exponentials += share_of(columns.logits[j], sums.largest);
     sums.shortfall += shortfall_of(columns.labels[j], sums.largest, columns.logits[j]);
     sums.mass += columns.labels[j];
-  }
+  });
   return sums;
 }
 
@@ -125,23 +154,26 @@ RowSums<T> sums_along(const LabelledLogits<T>& in, int64_t first, int64_t count)
           V::load(masses, count)};
 }
 
-template <class T>
+template <int most, class T>
 void gradient_across(const CrossEntropyGradient<T>& job, int64_t first, int64_t count) {
   using V = Vec<T>;
   const int64_t classes = job.in.classes;
-  T upstream[V::lanes];
-  for (int64_t r = 0; r < count; ++r) upstream[r] = job.upstream[(first + r) * job.upstream_stride];
-  Columns<T> columns(job.in, first, count);
-  const V g = V::load(upstream, count);
+  const Columns<T, most> columns(job.in, first, count);
+  const V g = load_as<T>(job.upstream + first * job.upstream_stride, job.upstream_stride, count);
   const V largest = V::load(job.statistics + first, count);
   const V scale = V::load(job.statistics + job.in.rows + first, count);
-  V* const slopes = columns.logits;
-  for (int64_t j = 0; j < classes; ++j) {
+  V slopes[V::lanes];
+  REEL_UNROLL
+  for (int j = 0; j < most; ++j) slopes[j] = 0;
+  columns.for_each_class([&](int j) {
     slopes[j] =
         where(g == 0, 0, g * slope_of(columns.labels[j], largest, scale, columns.logits[j]));
+  });
+  transpose<T, most>(slopes);
+  REEL_UNROLL
+  for (int r = 0; r < V::lanes; ++r) {
+    if (r < count) slopes[r].store(job.out + (first + r) * classes, classes);
   }
-  transpose(slopes);
-  for (int64_t r = 0; r < count; ++r) slopes[r].store(job.out + (first + r) * classes, classes);
 }
 
 template <class T>
@@ -177,8 +209,10 @@ template <class T>
 template <Isa>
 void CrossEntropy<T>::run() const {
   for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
-    const RowSums<T> sums = job.in.classes <= Vec<T>::lanes ? sums_across(job.in, first, count)
-                                                            : sums_along(job.in, first, count);
+    const RowSums<T> sums =
+        job.in.classes <= few_lanes<T>    ? sums_across<few_lanes<T>>(job.in, first, count)
+        : job.in.classes <= Vec<T>::lanes ? sums_across<Vec<T>::lanes>(job.in, first, count)
+                                          : sums_along(job.in, first, count);
     // A row with no label adds nothing even if all its classes are masked.
     const auto is_void = (sums.mass == 0) & (sums.largest == -infinity<T>);
     (sums.shortfall + where(is_void, 0, sums.mass * log(sums.exponentials)))
@@ -193,7 +227,8 @@ template <class T>
 template <Isa>
 void CrossEntropyGradient<T>::run() const {
   for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
-    if (job.in.classes <= Vec<T>::lanes) return gradient_across(job, first, count);
+    if (job.in.classes <= few_lanes<T>) return gradient_across<few_lanes<T>>(job, first, count);
+    if (job.in.classes <= Vec<T>::lanes) return gradient_across<Vec<T>::lanes>(job, first, count);
     for (int64_t row = first; row < first + count; ++row) gradient_along(job, row);
   });
 }

@@ -25,6 +25,23 @@ int64_t threads_for(const Gemm<T>& job, int64_t multiplies) {
   return lesser(num_threads(), multiplies / task_multiplies);
 }
 
+/// c = sums + bias, for contiguous rows so short that several share a vector.
+template <class T>
+void add_bias_to_short_rows(const Gemm<T> job, const T* sums) {
+  using V = Vec<T>;
+  T repeated[2 * V::lanes] = {};
+  int64_t step = 0;
+  for (; step + job.columns <= V::lanes; step += job.columns)
+    V::load(job.bias, job.columns).store(repeated + step);
+  const V bias = V::load(repeated);
+  const int64_t size = job.rows * job.columns;
+
+  for (int64_t i = 0; i < size; i += step) {
+    const int64_t n = lesser(step, size - i);
+    (V::load(sums + i, n) + bias).store(job.c + i, n);
+  }
+}
+
 /// Gives rows [begin, end) of c their final value from `sum_at(row, column, count)`, for the ways
 /// that do not fuse this into their loops.
 template <class T, class SumAt>
@@ -59,6 +76,10 @@ void finish_from(const Gemm<T>& job, const T* sums, bool transposed) {
     const Scratch<T> upright(job.rows * job.columns);
     copy_to(upright.data(), job.columns);
     return finish_from(job, upright.data(), false);
+  }
+  if (!job.accumulate && job.c_stride == job.columns && 2 * job.columns <= Vec<T>::lanes) {
+    add_bias_to_short_rows(job, sums);
+    return activate(job.activation, job.c, job.c_stride, job.rows, job.columns);
   }
   finish_rows(job, 0, job.rows, [&](int64_t row, int64_t column, int64_t n) {
     return Vec<T>::load(sums + row * job.columns + column, n);

@@ -194,17 +194,25 @@ template <int step, class T, int... lane>
       __builtin_shufflevector(x, y, ((lane & step) != 0 ? lanes + lane : lane + step)...));
 }
 
-/// Transposes a square of `lanes` vectors.
-template <class T, int step = Vec<T>::lanes / 2>
+/// Transposes a square of `lanes` vectors, of which only the first `given` count. The compiler
+/// drops the work for results that are not used.
+template <class T, int given = Vec<T>::lanes, int done = 1>
 [[gnu::always_inline]] inline void transpose(Vec<T>* rows) {
   constexpr int lanes = Vec<T>::lanes;
+  // The rounds may come in any order. These orders keep the fewest vectors in play.
+  constexpr int step = given < lanes ? done : lanes / 2 / done;
   REEL_UNROLL
-  for (int row = 0; row < lanes; ++row) {
-    if ((row & step) == 0)
-      exchange_lanes<step>(rows[row], rows[row + step], std::make_integer_sequence<int, lanes>());
+  for (int row = 0; row < (given > 2 * done ? given : 2 * done); ++row) {
+    if ((row & step) != 0) continue;
+    if (done >= given) rows[row + step] = rows[row];
+    exchange_lanes<step>(rows[row], rows[row + step], std::make_integer_sequence<int, lanes>());
   }
-  if constexpr (step > 1) transpose<T, step / 2>(rows);
+  if constexpr (2 * done < lanes) transpose<T, given, 2 * done>(rows);
 }
+
+/// The most rows or columns that count as few: transposing them takes under half the work.
+template <class T>
+inline constexpr int few_lanes = Vec<T>::lanes >= 16 ? 4 : Vec<T>::lanes;
 
 /// Lane i is the sum of the lanes of `rows[i]`, which are spoilt.
 template <class T, int step = Vec<T>::lanes / 2>

@@ -39,13 +39,12 @@ struct Product {
   bool transpose_b = false;
 
   Spec infer(const Tensor& a, const Tensor& b) const {
-    Shape shape;
-    if (a.rank() > 2 || b.rank() > 2) {
-      shape = broadcast_shapes(a.shape().slice(0, a.rank() - 2), b.shape().slice(0, b.rank() - 2));
-    }
-    shape.push_back(a.shape()[transpose_a ? -1 : -2]);
-    shape.push_back(b.shape()[transpose_b ? -2 : -1]);
-    return {shape, promote(promote(a.dtype(), b.dtype()), DType::int32)};
+    const Shape last{a.shape()[transpose_a ? -1 : -2], b.shape()[transpose_b ? -2 : -1]};
+    const DType dtype = promote(promote(a.dtype(), b.dtype()), DType::int32);
+    if (a.rank() == 2 && b.rank() == 2) return {last, dtype};
+    const Shape batch =
+        broadcast_shapes(a.shape().slice(0, a.rank() - 2), b.shape().slice(0, b.rank() - 2));
+    return {batch.followed_by(last), dtype};
   }
 
   void forward(const Tensor& a, const Tensor& b, Tensor& out) const {

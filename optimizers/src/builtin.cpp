@@ -60,7 +60,10 @@ rules::Moments checked_moments(const Options& options) {
 std::vector<Slot> moment_slots() { return {Slot{"momentum"}, Slot{"velocity"}}; }
 
 /// How much of its true value a running mean that began at 0 has reached.
-double bias(double beta, const Step& step) { return 1 - std::pow(beta, step.count()); }
+double bias(double beta, const Step& step) {
+  // Once it must round to 1, `pow` is spared: it would soon take its slow path for an underflow.
+  return (1 - beta) * step.count() > 40 ? 1 : 1 - std::pow(beta, step.count());
+}
 
 Algorithm adam(const rules::Moments& moments, bool amsgrad) {
   Algorithm algorithm{[=](const Step& step) {
