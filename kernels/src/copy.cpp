@@ -75,8 +75,20 @@ template <class T, int most_rows = Vec<T>::lanes, int most_columns = Vec<T>::lan
 
 /// Rows of neighbouring elements, or of one element repeated, moved as vectors.
 template <class T>
-void copy_rows(const CopyMatrix copy) {
+void copy_rows(CopyMatrix copy) {
   using V = Vec<T>;
+  if (copy.in_row_stride == 0 && copy.out_row_stride == copy.columns && copy.columns < V::lanes &&
+      copy.rows >= 4 * V::lanes) {
+    // Copies of a short row make one long row, which fills its vectors.
+    T* const out = static_cast<T*>(copy.out);
+    const int64_t length = V::lanes * copy.columns;
+    const int64_t whole = copy.rows / V::lanes;
+    const int64_t rest = copy.rows % V::lanes * copy.columns;
+    copy.rows = V::lanes;
+    copy_rows<T>(copy);
+    copy_rows<T>({out + length, length, 1, out, 0, 1, whole - 1, length, copy.dtype});
+    return copy_rows<T>({out + whole * length, 0, 1, out, 0, 1, 1, rest, copy.dtype});
+  }
   for (int64_t row = 0; row < copy.rows; ++row) {
     const T* in = static_cast<const T*>(copy.in) + row * copy.in_row_stride;
     T* out = static_cast<T*>(copy.out) + row * copy.out_row_stride;
@@ -94,6 +106,22 @@ void copy_rows(const CopyMatrix copy) {
 template <class T>
 void double_up(T* __restrict out, const T* in, int64_t count) {
   for (int64_t i = 0; i < count; ++i) out[2 * i] = out[2 * i + 1] = in[i];
+}
+
+/// Short rows are copied a column at a time, in bands that stay in the cache.
+template <class T>
+void copy_columns(const CopyMatrix copy) {
+  constexpr int64_t band = 256;
+  for (int64_t first = 0; first < copy.rows; first += band) {
+    const int64_t rows = lesser(band, copy.rows - first);
+    for (int64_t j = 0; j < copy.columns; ++j) {
+      const T* in =
+          static_cast<const T*>(copy.in) + first * copy.in_row_stride + j * copy.in_column_stride;
+      T* out = static_cast<T*>(copy.out) + first * copy.out_row_stride + j * copy.out_column_stride;
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < rows; ++i) out[i * copy.out_row_stride] = in[i * copy.in_row_stride];
+    }
+  }
 }
 
 template <class T>
@@ -162,7 +190,7 @@ void CopyMatrix::run() const {
         }
       }
     }
-    copy_elements<T>(*this);
+    columns<8 && rows> columns ? copy_columns<T>(*this) : copy_elements<T>(*this);
   });
 }
 

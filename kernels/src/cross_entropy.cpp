@@ -2,12 +2,12 @@
 //     Σ label · (m - x) + log(s) · Σ label,
 // and its statistics are m and Σ label / s.
 //
-// Rows longer than a vector are vectorised along their length. Shorter ones are transposed a group
-// at a time, so that each lane is a row and no lane is idle.
+// Rows longer than a vector are vectorised along their length, and shorter ones across.
 #include <reel/kernels/softmax.hpp>
 
 #include "map_loop.hpp"
 #include "row_groups.hpp"
+#include "short_rows.hpp"
 
 namespace reel::kernels {
 
@@ -56,64 +56,39 @@ Vec<T> load_as(const From* from, int64_t stride, int64_t count) {
   return Vec<T>::load(values, count);
 }
 
-/// A group of rows of up to `most` classes, as one vector for each class.
+/// A group of short rows, as one vector for each class.
 template <class T, int most>
-class Columns {
- public:
+struct Columns {
   using V = Vec<T>;
 
-  Columns(const LabelledLogits<T>& in, int64_t first, int64_t count) : classes_(in.classes) {
-    load(logits, in.logits + first * classes_, count);
+  Columns(const ShortRows<T, most>& rows, const LabelledLogits<T>& in, int64_t first) {
+    rows.load(logits, in.logits + first * in.classes);
     if (in.label_rows != nullptr) {
-      load(labels, in.label_rows + first * classes_, count);
+      rows.load(labels, in.label_rows + first * in.classes);
       return;
     }
-    const V index = load_as<T>(in.label_indices + first, 1, count);
-    for_each_class([&](int j) { labels[j] = where(index == V(j), V(1), 0); });
-  }
-
-  /// Few classes are unrolled, so that they stay in registers.
-  template <class Body>
-  void for_each_class(const Body& body) const {
-    if constexpr (most <= 4) {
-      REEL_UNROLL
-      for (int j = 0; j < most; ++j) {
-        if (j < classes_) body(j);
-      }
-    } else {
-      for (int j = 0; j < classes_; ++j) body(j);
-    }
+    const V index = load_as<T>(in.label_indices + first, 1, rows.count);
+    rows.for_each_column([&](int j) { labels[j] = where(index == V(j), V(1), 0); });
   }
 
   V logits[most];
   V labels[most];
-
- private:
-  void load(V* columns, const T* rows, int64_t count) const {
-    V square[V::lanes];
-    REEL_UNROLL
-    for (int r = 0; r < V::lanes; ++r)
-      square[r] = r < count ? V::load(rows + r * classes_, classes_) : V(0);
-    transpose(square);
-    REEL_UNROLL
-    for (int j = 0; j < most; ++j) columns[j] = square[j];
-  }
-
-  int64_t classes_;
 };
 
-template <int most, class T>
+template <class T>
 RowSums<T> sums_across(const LabelledLogits<T>& in, int64_t first, int64_t count) {
-  const Columns<T, most> columns(in, first, count);
-  RowSums<T> sums{-infinity<T>, 0, 0, 0};
-  columns.for_each_class(
-      [&](int j) { sums.largest = larger_or_second(columns.logits[j], sums.largest); });
-  columns.for_each_class([&](int j) {
-    sums.exponentials += share_of(columns.logits[j], sums.largest);
-    sums.shortfall += shortfall_of(columns.labels[j], sums.largest, columns.logits[j]);
-    sums.mass += columns.labels[j];
+  return with_short_rows<T>(count, in.classes, [&](const auto& rows) {
+    const Columns columns(rows, in, first);
+    RowSums<T> sums{-infinity<T>, 0, 0, 0};
+    rows.for_each_column(
+        [&](int j) { sums.largest = larger_or_second(columns.logits[j], sums.largest); });
+    rows.for_each_column([&](int j) {
+      sums.exponentials += share_of(columns.logits[j], sums.largest);
+      sums.shortfall += shortfall_of(columns.labels[j], sums.largest, columns.logits[j]);
+      sums.mass += columns.labels[j];
+    });
+    return sums;
   });
-  return sums;
 }
 
 template <class T>
@@ -154,26 +129,20 @@ RowSums<T> sums_along(const LabelledLogits<T>& in, int64_t first, int64_t count)
           V::load(masses, count)};
 }
 
-template <int most, class T>
+template <class T>
 void gradient_across(const CrossEntropyGradient<T>& job, int64_t first, int64_t count) {
   using V = Vec<T>;
-  const int64_t classes = job.in.classes;
-  const Columns<T, most> columns(job.in, first, count);
   const V g = load_as<T>(job.upstream + first * job.upstream_stride, job.upstream_stride, count);
   const V largest = V::load(job.statistics + first, count);
   const V scale = V::load(job.statistics + job.in.rows + first, count);
-  V slopes[V::lanes];
-  REEL_UNROLL
-  for (int j = 0; j < most; ++j) slopes[j] = 0;
-  columns.for_each_class([&](int j) {
-    slopes[j] =
-        where(g == 0, 0, g * slope_of(columns.labels[j], largest, scale, columns.logits[j]));
+  with_short_rows<T>(count, job.in.classes, [&](const auto& rows) {
+    Columns columns(rows, job.in, first);
+    rows.for_each_column([&](int j) {
+      V& x = columns.logits[j];
+      x = where(g == 0, 0, g * slope_of(columns.labels[j], largest, scale, x));
+    });
+    rows.store(columns.logits, job.out + first * job.in.classes);
   });
-  transpose<T, most>(slopes);
-  REEL_UNROLL
-  for (int r = 0; r < V::lanes; ++r) {
-    if (r < count) slopes[r].store(job.out + (first + r) * classes, classes);
-  }
 }
 
 template <class T>
@@ -209,10 +178,8 @@ template <class T>
 template <Isa>
 void CrossEntropy<T>::run() const {
   for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
-    const RowSums<T> sums =
-        job.in.classes <= few_lanes<T>    ? sums_across<few_lanes<T>>(job.in, first, count)
-        : job.in.classes <= Vec<T>::lanes ? sums_across<Vec<T>::lanes>(job.in, first, count)
-                                          : sums_along(job.in, first, count);
+    const RowSums<T> sums = job.in.classes <= Vec<T>::lanes ? sums_across(job.in, first, count)
+                                                            : sums_along(job.in, first, count);
     // A row with no label adds nothing even if all its classes are masked.
     const auto is_void = (sums.mass == 0) & (sums.largest == -infinity<T>);
     (sums.shortfall + where(is_void, 0, sums.mass * log(sums.exponentials)))
@@ -227,8 +194,7 @@ template <class T>
 template <Isa>
 void CrossEntropyGradient<T>::run() const {
   for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
-    if (job.in.classes <= few_lanes<T>) return gradient_across<few_lanes<T>>(job, first, count);
-    if (job.in.classes <= Vec<T>::lanes) return gradient_across<Vec<T>::lanes>(job, first, count);
+    if (job.in.classes <= Vec<T>::lanes) return gradient_across(job, first, count);
     for (int64_t row = first; row < first + count; ++row) gradient_along(job, row);
   });
 }

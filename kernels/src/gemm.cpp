@@ -274,7 +274,9 @@ template <int height, int few, class T>
       });
   REEL_UNROLL
   for (int i = 0; i < count; i += V::lanes)
-    sums_of_lanes(totals + i).store(sums + i, lesser(V::lanes, count - i));
+    fold_each(totals + i, [](V x, V y) {
+      return x + y;
+    }).store(sums + i, lesser(V::lanes, count - i));
 }
 
 /// One dot product, in several sums so that no multiply-add waits for the last.
@@ -423,16 +425,30 @@ void multiply_floats(const Gemm<T>& job) {
                      job.rows);
     return finish_from(job, sums.data(), true);
   }
-  if (is_narrow && is_deep && job.a.row_stride == 1 && job.rows >= lanes) {
-    const Scratch<T> sums(job.rows * job.columns);
-    multiply_blocks<T>({.c = sums.data(),
+  if (is_narrow && is_deep && job.rows < lanes) {
+    const Scratch<T> upright(job.rows * job.depth);
+    CopyMatrix{upright.data(),      job.depth, 1,         job.a.data, job.a.row_stride,
+               job.a.column_stride, job.rows,  job.depth, dtype_of<T>}
+        .run<target>();
+    Gemm<T> along_depth = job;
+    along_depth.a = {upright.data(), job.depth, 1};
+    return multiply_floats(along_depth);
+  }
+  if (is_narrow && job.a.row_stride == 1 && job.rows >= (is_deep ? lanes : 4 * lanes)) {
+    // A plain column is its own transpose.
+    const bool is_direct =
+        job.columns == 1 && job.c_stride == 1 && job.bias == nullptr && !job.accumulate;
+    const Scratch<T> sums(is_direct ? 0 : job.rows * job.columns);
+    multiply_blocks<T>({.c = is_direct ? job.c : sums.data(),
                         .c_stride = job.rows,
                         .a = job.b.transposed(),
                         .b = job.a.transposed(),
                         .rows = job.columns,
                         .columns = job.rows,
                         .depth = job.depth,
+                        .activation = is_direct ? job.activation : Activation::linear,
                         .serial = job.serial});
+    if (is_direct) return;
     return finish_from(job, sums.data(), true);
   }
   if (is_best_halved(job)) return multiply_in_halves(job);

@@ -30,6 +30,29 @@ template <class T>
   __builtin_memcpy(to, from, length * sizeof(T));
 }
 
+/// Lanes of fewer elements than this are walked many at a time.
+constexpr int64_t long_lane = 32;
+
+/// Calls `body(outer, i, position)` for the positions of many short lanes, on all threads.
+/// `start(begin, end)` comes before each range of them.
+template <class Start, class Body>
+void for_each_in_short_lanes(const Extents extents, const Positions positions, const Start& start,
+                             const Body& given) {
+  const int64_t count = positions.count;
+  parallel_for(extents.outer, grain_for(count + extents.length), [&](int64_t begin, int64_t end) {
+    const Body body = given;  // which no store can change
+    const int64_t length = extents.length;
+    const int64_t step = positions.per_element ? count : 0;
+    start(begin, end);
+    for (const int64_t* at = positions.values + begin * step; begin < end; ++begin, at += step) {
+      for (int64_t i = 0, last = count; i < last; ++i) {
+        if (is_outside(at[i], length)) return report_stray(positions);
+        body(begin, i, at[i]);
+      }
+    }
+  });
+}
+
 template <class T>
 void gather_rows(const Gather job, int64_t outer, int64_t first, int64_t last) {
   const int64_t inner = job.extents.inner;
@@ -98,38 +121,19 @@ void sum_rows(const ScatterSum<Total, T> job, int64_t outer, int64_t first, int6
   }
 }
 
-template <class T>
-[[gnu::always_inline]] inline bool matches(T value, T wanted) {
-  if constexpr (std::is_integral_v<T>) return value == wanted;
-  return (value == wanted) | __builtin_isnan(static_cast<double>(value));
-}
-
-template <class T>
-[[gnu::always_inline]] inline int64_t find_in_run(const T* in, int64_t length, T wanted) {
-  int64_t at = 0;
-  if constexpr (std::is_integral_v<T>) {
-    while (in[at] != wanted) ++at;
-    return at;
-  } else {
-    using V = Vec<T>;
-    const auto found_in = [&](V values) { return (values == V(wanted)) | isnan(values); };
-    // A short run is searched without a branch, which would be mispredicted for most rows.
-    constexpr int64_t short_run = 4 * V::lanes;
-    while (at + short_run < length && !xsimd::any(found_in(V::load(in + at)))) at += V::lanes;
-    V latest = -short_run;
-    for_each_vector<T>(lesser(length - at, short_run), [&](int64_t i, int64_t n) {
-      const V negated = V(-i) - V::lane_indices();
-      latest = larger_or_second(latest, where(found_in(V::load(in + at + i, n)), negated, latest));
-    });
-    return at - static_cast<int64_t>(largest_lane(latest));
-  }
-}
-
 }  // namespace
 
 template <Isa>
 void Gather::run() const {
   with_bits_type(dtype, [&]<class T>() {
+    if (extents.inner == 1 && positions.count < long_lane) {
+      return for_each_in_short_lanes(
+          extents, positions, [](int64_t, int64_t) {},
+          [job = *this](int64_t outer, int64_t i, int64_t position) {
+            static_cast<T*>(job.out)[outer * job.positions.count + i] = static_cast<const T*>(
+                job.in)[outer * job.strides.outer + position * job.strides.length];
+          });
+    }
     for_each_rows(extents.outer, positions.count, extents.inner + 1,
                   [&](int64_t outer, int64_t first, int64_t last) {
                     gather_rows<T>(*this, outer, first, last);
@@ -140,6 +144,17 @@ void Gather::run() const {
 template <class Total, class T>
 template <Isa>
 void ScatterSum<Total, T>::run() const {
+  if (extents.inner == 1 && positions.count < long_lane) {
+    const int64_t length = extents.length;
+    return for_each_in_short_lanes(
+        extents, positions,
+        [&](int64_t begin, int64_t end) {
+          __builtin_memset(out + begin * length, 0, (end - begin) * length * sizeof(Total));
+        },
+        [job = *this, length](int64_t outer, int64_t i, int64_t position) {
+          job.out[outer * length + position] += job.terms[outer * job.positions.count + i];
+        });
+  }
   // Each part reads all the positions, so there are no more parts than threads. However the rows
   // are shared out, each sum takes its terms in the same order.
   const int64_t work = (extents.length + positions.count) * extents.inner;
@@ -152,37 +167,12 @@ void ScatterSum<Total, T>::run() const {
       });
 }
 
-template <class T>
-template <Isa>
-void FindFirst<T>::run() const {
-  const int64_t length = extents.length;
-  const int64_t inner = extents.inner;
-  if (inner == 1) {
-    return parallel_for(extents.outer, grain_for(length / 2 + 8), [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i)
-        out[i] = find_in_run(in + i * length, length, wanted[i]);
-    });
-  }
-  for_each_strip(extents, [&](int64_t outer, int64_t column, int64_t width) {
-    int64_t* __restrict found = out + outer * inner + column;
-    const T* targets = wanted + outer * inner + column;
-    for (int64_t i = 0; i < width; ++i) found[i] = 0;
-    for (int64_t row = length - 1; row >= 0; --row) {
-      const T* values = in + (outer * length + row) * inner + column;
-      for (int64_t i = 0; i < width; ++i)
-        found[i] = matches(values[i], targets[i]) ? row : found[i];
-    }
-  });
-}
-
 // clang-format off
 REEL_INSTANTIATE(Gather)
 REEL_INSTANTIATE(ScatterSum<float, float>)
 REEL_INSTANTIATE(ScatterSum<double, float>)
 REEL_INSTANTIATE(ScatterSum<double, double>)
 REEL_INSTANTIATE(ScatterSum<int64_t, int64_t>)
-REEL_INSTANTIATE_FLOATS(FindFirst)
-REEL_INSTANTIATE(FindFirst<int64_t>)
 // clang-format on
 
 }  // namespace reel::kernels

@@ -28,7 +28,33 @@ struct Reducer {
     if constexpr (reduction == Reduction::max) return maximum(total, x);
     if constexpr (reduction == Reduction::min) return minimum(total, x);
   }
+  static constexpr auto merge = [](auto a, auto b) { return Reducer<of_partials, T>::add(a, b); };
 };
+
+/// Below this many elements, a run is reduced in a single vector of totals.
+template <class T>
+constexpr int64_t long_run = 4 * Vec<T>::lanes;
+
+/// Reduces `length` neighbouring floats to one vector.
+template <Reduction reduction, class T>
+[[gnu::always_inline]] inline Vec<T> lanes_of_run(const T* in, int64_t length) {
+  using R = Reducer<reduction, T>;
+  using V = Vec<T>;
+  V total = R::identity;
+  int64_t done = 0;
+  if (length >= long_run<T>) {
+    V totals[4] = {total, total, total, total};
+    for (; done + 4 * V::lanes <= length; done += 4 * V::lanes) {
+      REEL_UNROLL
+      for (int i = 0; i < 4; ++i) totals[i] = R::add(totals[i], V::load(in + done + i * V::lanes));
+    }
+    total = R::merge(R::merge(totals[0], totals[1]), R::merge(totals[2], totals[3]));
+  }
+  for_each_vector<T>(length - done, [&](int64_t i, int64_t n) {
+    total = R::add(total, V::load(in + done + i, n, R::identity));
+  });
+  return total;
+}
 
 /// Reduces `length` neighbouring elements.
 template <Reduction reduction, class T>
@@ -39,24 +65,29 @@ template <Reduction reduction, class T>
     for (int64_t i = 0; i < length; ++i) total = R::template add<T>(total, in[i]);
     return total;
   } else {
-    using V = Vec<T>;
-    const auto merge = [](V a, V b) { return Reducer<R::of_partials, T>::add(a, b); };
-    V total = R::identity;
-    int64_t done = 0;
-    if (length >= 4 * V::lanes) {
-      V totals[4] = {total, total, total, total};
-      for (; done + 4 * V::lanes <= length; done += 4 * V::lanes) {
-        REEL_UNROLL
-        for (int i = 0; i < 4; ++i)
-          totals[i] = R::add(totals[i], V::load(in + done + i * V::lanes));
-      }
-      total = merge(merge(totals[0], totals[1]), merge(totals[2], totals[3]));
-    }
-    for_each_vector<T>(length - done, [&](int64_t i, int64_t n) {
-      total = R::add(total, V::load(in + done + i, n, R::identity));
-    });
-    return fold(total, merge).native()[0];
+    return fold(lanes_of_run<reduction>(in, length), R::merge).native()[0];
   }
+}
+
+/// The same for a vector's worth of runs, `stride` apart, whose lanes are then folded together.
+template <Reduction reduction, class T>
+[[gnu::flatten]] void reduce_runs(T* out, const T* in, int64_t stride, int64_t length) {
+  using R = Reducer<reduction, T>;
+  using V = Vec<T>;
+  if (length >= long_run<T>) {
+    V totals[V::lanes];
+    for (int r = 0; r < V::lanes; ++r) totals[r] = lanes_of_run<reduction>(in + r * stride, length);
+    return fold_each(totals, R::merge).store(out);
+  }
+  V totals[V::lanes];
+  REEL_UNROLL
+  for (int r = 0; r < V::lanes; ++r) totals[r] = R::identity;
+  for_each_vector<T>(length, [&](int64_t i, int64_t n) {
+    for_each_address<V::lanes>(in + i, stride, [&](int r, const T* at) {
+      totals[r] = R::add(totals[r], V::load(at, n, R::identity));
+    });
+  });
+  fold_each(totals, R::merge).store(out);
 }
 
 /// Sums runs so short that vectors are better filled across them than along them.
@@ -82,7 +113,7 @@ template <Reduction reduction, class T>
     }
   } else {
     using V = Vec<T>;
-    const auto merge = [](V a, V b) { return Reducer<R::of_partials, T>::add(a, b); };
+    constexpr auto merge = R::merge;
     constexpr int band = 8;
     const auto add_band = [&](int64_t first, int64_t count) __attribute__((always_inline)) {
       for_each_vector<T>(
@@ -103,7 +134,6 @@ template <Reduction reduction, class T>
     };
     // A few rows at a time, along their whole width: as many streams as the prefetcher follows.
     // Short rows are all one stream.
-
     int64_t row = 0;
     for (; width * sizeof(T) > 128 && row + band < rows; row += band) add_band(row, band);
     add_band(row, rows - row);
@@ -117,7 +147,8 @@ void reduce_pieces(const Reduce<reduction, T>& job, int64_t piece, int64_t piece
   const int64_t length = job.length;
   const int64_t inner = job.inner;
   const int64_t strips = divide_up(inner, widest);
-  const int64_t grain = grain_for(lesser(piece, length) * lesser(inner, widest) / 2 + 8);
+  const int64_t least = grain_for(lesser(piece, length) * lesser(inner, widest) / 2 + 4);
+  const int64_t grain = inner == 1 && pieces == 1 ? round_up(least, Vec<float>::lanes) : least;
   parallel_for(job.outer * pieces * strips, grain, [&](int64_t begin, int64_t end) {
     if constexpr (reduction == Reduction::sum && std::is_floating_point_v<T>) {
       if (inner == 1 && job.outer_stride == length && length >= 2 && length <= 4) {
@@ -128,8 +159,12 @@ void reduce_pieces(const Reduce<reduction, T>& job, int64_t piece, int64_t piece
       }
     }
     if (inner == 1 && pieces == 1) {
-      for (int64_t i = begin; i < end; ++i)
-        out[i] = reduce_run<reduction>(job.in + i * job.outer_stride, length);
+      int64_t i = begin;
+      if constexpr (std::is_floating_point_v<T>) {
+        for (; i + Vec<T>::lanes <= end; i += Vec<T>::lanes)
+          reduce_runs<reduction>(out + i, job.in + i * job.outer_stride, job.outer_stride, length);
+      }
+      for (; i < end; ++i) out[i] = reduce_run<reduction>(job.in + i * job.outer_stride, length);
       return;
     }
     for (int64_t task = begin; task < end; ++task) {

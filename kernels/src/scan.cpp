@@ -21,34 +21,46 @@ template <int64_t most, class Total, class Step>
   }
 }
 
+/// So many lanes go side by side in registers, since each step in one waits for the step before.
+constexpr int64_t together = 4;
+
+/// `carry` for the first `together` of `count` lanes, or all if there are fewer.
+template <int64_t width = together, class... Rest>
+[[gnu::always_inline]] inline void carry_few(int64_t start, int64_t count, const Rest&... rest) {
+  if constexpr (width > 1) {
+    if (count < width) return carry_few<width - 1>(start, count, rest...);
+  }
+  carry<width>(start, width, rest...);
+}
+
 /// Calls `body(pass)` on all threads, for groups of lanes that cover the array. Each
 /// `pass(reversed, initial, step)` carries a total along each lane of the group.
 template <class Body>
 void for_each_lane_group(const Extents extents, const Body& body) {
   const int64_t length = extents.length;
-  if (extents.inner != 1) {
+  const int64_t inner = extents.inner;
+  if (inner >= 2 * together) {
     return for_each_strip(extents, [&](int64_t outer, int64_t column, int64_t width) {
       body([&](bool reversed, auto initial, const auto& step) {
-        carry<strip_width>(outer * length * extents.inner + column, width, 1, length, extents.inner,
-                           reversed, initial, step);
+        carry<strip_width>(outer * length * inner + column, width, 1, length, inner, reversed,
+                           initial, step);
       });
     });
   }
-  // Several rows side by side, since each step in one waits for the step before.
-  constexpr int64_t together = 4;
-  parallel_for(
-      extents.outer, round_up(grain_for(length + 8), together), [&](int64_t row, int64_t end) {
-        for (; row + together <= end; row += together) {
-          body([&](bool reversed, auto initial, const auto& step) {
-            carry<together>(row * length, together, length, length, 1, reversed, initial, step);
-          });
-        }
-        for (; row < end; ++row) {
-          body([&](bool reversed, auto initial, const auto& step) {
-            carry<1>(row * length, 1, length, length, 1, reversed, initial, step);
-          });
-        }
+  // Rows, or the lanes of a narrow array.
+  const int64_t gap = inner == 1 ? length : 1;
+  const auto take = [&](int64_t start, int64_t count) {
+    for (; count > 0; count -= together, start += together * gap) {
+      body([&](bool reversed, auto initial, const auto& step) {
+        carry_few(start, count, gap, length, inner, reversed, initial, step);
       });
+    }
+  };
+  parallel_for(extents.outer, round_up(grain_for(length * inner + 8), inner == 1 ? together : 1),
+               [&](int64_t begin, int64_t end) {
+                 if (inner == 1) return take(begin * length, end - begin);
+                 for (; begin < end; ++begin) take(begin * length * inner, inner);
+               });
 }
 
 /// A step that leaves in `out` the product of the elements of x before each.

@@ -181,6 +181,17 @@ template <class T, class Body>
   if (offset < length) body(offset, length - offset);
 }
 
+/// Calls `body(i, address)` for `count` evenly spaced addresses. Each is hidden from the compiler,
+/// which would otherwise work them all out in advance, and run out of registers to hold them.
+template <int count, class Element, class Body>
+[[gnu::always_inline]] inline void for_each_address(Element* at, int64_t step, const Body& body) {
+  REEL_UNROLL
+  for (int i = 0; i < count; ++i, at += step) {
+    asm volatile("" : "+r"(at));
+    body(i, at);
+  }
+}
+
 /// Swaps the lanes of `a` whose index has bit `step` with those of `b` whose index has not.
 template <int step, class T, int... lane>
 [[gnu::always_inline]] inline void exchange_lanes(Vec<T>& a, Vec<T>& b,
@@ -214,16 +225,16 @@ template <class T, int given = Vec<T>::lanes, int done = 1>
 template <class T>
 inline constexpr int few_lanes = Vec<T>::lanes >= 16 ? 4 : Vec<T>::lanes;
 
-/// Lane i is the sum of the lanes of `rows[i]`, which are spoilt.
-template <class T, int step = Vec<T>::lanes / 2>
-[[gnu::always_inline]] inline Vec<T> sums_of_lanes(Vec<T>* rows) {
+/// Lane i combines the lanes of `rows[i]`, which are spoilt, in the order in which `fold` would.
+template <class T, class Combine, int step = Vec<T>::lanes / 2>
+[[gnu::always_inline]] inline Vec<T> fold_each(Vec<T>* rows, const Combine& combine) {
   REEL_UNROLL
   for (int row = 0; row < step; ++row) {
     exchange_lanes<step>(rows[row], rows[row + step],
                          std::make_integer_sequence<int, Vec<T>::lanes>());
-    rows[row] += rows[row + step];
+    rows[row] = combine(rows[row], rows[row + step]);
   }
-  if constexpr (step > 1) return sums_of_lanes<T, step / 2>(rows);
+  if constexpr (step > 1) return fold_each<T, Combine, step / 2>(rows, combine);
   return rows[0];
 }
 

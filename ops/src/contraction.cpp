@@ -67,9 +67,9 @@ struct Factor {
   }
 };
 
-/// Whether a matrix product would have to gather each of these dot products from afar, where
-/// multiplying and then summing reads in the order of memory, and is as accurate.
-bool are_strided_dots(const Factor& a, const Factor& b, const Labels& inner) {
+/// Whether a matrix product would have to gather each of these dot products from afar, or would
+/// spend longer starting each than summing it. Multiplying and then summing is as accurate.
+bool are_awkward_dots(const Factor& a, const Factor& b, const Labels& inner) {
   const DType dtype = a.values.dtype();
   if (dtype != b.values.dtype() || !is_float(dtype) || is_half(dtype)) return false;
   const auto is_one_run = [&](const Factor& factor) {
@@ -81,7 +81,7 @@ bool are_strided_dots(const Factor& a, const Factor& b, const Labels& inner) {
     }
     return true;
   };
-  return !is_one_run(a) || !is_one_run(b);
+  return a.sizes_of(inner).product() < 64 || !is_one_run(a) || !is_one_run(b);
 }
 
 /// The product of two factors, summed over the labels that both have and that are not `needed`.
@@ -91,7 +91,7 @@ Factor contract(const Factor& a, const Factor& b, const LabelSet& needed) {
   const Labels inner = a.among(shared & ~needed);
   const Labels rows = a.among(~shared);
   const Labels columns = b.among(~shared);
-  if (rows.empty() && columns.empty() && !inner.empty() && are_strided_dots(a, b, inner)) {
+  if (rows.empty() && columns.empty() && !inner.empty() && are_awkward_dots(a, b, inner)) {
     return {sum(a.values * b.ordered(a.labels), a.axes_of(inner)), batch};
   }
   const Shape batch_shape = a.sizes_of(batch);

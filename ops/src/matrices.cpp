@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstring>
 #include <reel/core/threads.hpp>
-#include <reel/kernels/launch.hpp>
+#include <reel/kernels/map.hpp>
 #include <reel/ops.hpp>
 
 #include "part.hpp"
@@ -19,20 +19,30 @@ struct KeepSide {
   int64_t k;
 
   static Spec infer(const Tensor& x) { return x.spec(); }
-  void forward(const Tensor& given, Tensor& out) const {
-    const Tensor x = given.strides()[-1] == 1 ? given : packed(given);
-    const int64_t columns = x.shape(-1);
+  void forward(const Tensor& x, Tensor& out) const {
+    const int64_t height = x.shape()[-2];
+    const int64_t width = x.shape()[-1];
+    const int64_t shift = k + (lower ? 1 : 0);
     const auto size = static_cast<int64_t>(size_of(x.dtype()));
-    parallel_for(x.size() / columns, kernels::grain_for(columns), [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; ++row) {
-        const int64_t edge = row % x.shape()[-2] + k + (lower ? 1 : 0);
-        const int64_t left = size * std::clamp<int64_t>(edge, 0, columns);
-        const int64_t right = size * columns - left;
-        const char* from = static_cast<const char*>(x.raw_data()) +
-                           size * offset_of(row, x.shape(), x.strides(), x.rank() - 1);
-        char* to = output_data<char>(out) + size * row * columns;
-        lower ? std::memcpy(to, from, left) : std::memset(to, 0, left);
-        lower ? std::memset(to + left, 0, right) : std::memcpy(to + left, from + left, right);
+    const auto* const from = static_cast<const char*>(x.raw_data());
+    parallel_for(x.size() / width, kernels::grain_for(width), [&](int64_t row, int64_t end) {
+      while (row < end) {
+        // The rows that the diagonal passes by are all alike, and go together.
+        const int64_t edge = row % height + shift;
+        const int64_t alike = edge < 0 ? 1 - edge : edge >= width ? height : 1;
+        const int64_t rows = std::min({alike, height - row % height, end - row});
+        const int64_t left = std::clamp<int64_t>(edge, 0, width);
+        const int64_t first = lower ? 0 : left;
+        const int64_t kept = lower ? left : width - left;
+        char* const to = output_data<char>(out) + size * row * width;
+        const int64_t start =
+            offset_of(row, x.shape(), x.strides(), x.rank() - 1) + first * x.strides()[-1];
+        std::memset(to + (lower ? size * kept : 0), 0, size * rows * (width - kept));
+        if (kept > 0) {
+          launch(kernels::CopyMatrix{to + size * first, width, 1, from + size * start,
+                                     x.strides()[-2], x.strides()[-1], rows, kept, x.dtype()});
+        }
+        row += rows;
       }
     });
   }

@@ -86,7 +86,8 @@ struct L2Loss {
 
   static Spec infer(const Tensor& x) { return {{}, float_dtype(x.dtype())}; }
   static void forward(const Tensor& given, Tensor& out) {
-    const Tensor x = in_memory_order(given);
+    const Tensor ordered = in_memory_order(given);
+    const Tensor& x = ordered.rank() > 0 && ordered.strides()[-1] == 0 ? given : ordered;
     with_float_type(out.dtype(), [&]<class T>() {
       const auto total_of = [](const void* values, int64_t count) -> double {
         T total;

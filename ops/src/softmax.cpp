@@ -19,31 +19,32 @@ Tensor with_classes_last(const Tensor& x, int axis) {
 }
 
 template <bool takes_log>
-struct SoftmaxOfRows {
+struct SoftmaxAlong {
   static constexpr std::string_view name = takes_log ? "log_softmax" : "softmax";
   static constexpr Parameter inputs[] = {{"x"}};
   static constexpr Saves saves = Saves::outputs;
   static constexpr bool widens = true;
+  int axis = -1;
 
   static Spec infer(const Tensor& x) { return {x.shape(), float_dtype(x.dtype())}; }
-  static void forward(const Tensor& x, Tensor& out) {
+  void forward(const Tensor& x, Tensor& out) const {
     const Tensor logits = packed(x);
     with_float_type(out.dtype(), [&]<class T>() {
-      launch(kernels::Softmax<T>{output_data<T>(out), logits.data<T>(), row_count(x), x.shape()[-1],
-                                 takes_log});
+      launch(kernels::Softmax<T>{output_data<T>(out), logits.data<T>(),
+                                 AlongAxis(x.shape(), axis).extents(), takes_log});
     });
   }
-  static void backward(Backward& pass) {
+  void backward(Backward& pass) const {
     const Tensor& y = pass.output();
     const Tensor g = contiguous(pass.take_upstream());
     if (is_recording()) {
-      return pass.give(0,
-                       takes_log ? g - exp(y) * sum(g, -1, true) : y * (g - sum(g * y, -1, true)));
+      return pass.give(
+          0, takes_log ? g - exp(y) * sum(g, axis, true) : y * (g - sum(g * y, axis, true)));
     }
     Tensor out = g.is_sole_owner() ? g : Tensor::uninitialized(y.shape(), y.dtype());
     with_float_type(y.dtype(), [&]<class T>() {
       launch(kernels::SoftmaxGradient<T>{output_data<T>(out), g.data<T>(), y.data<T>(),
-                                         row_count(y), y.shape()[-1], takes_log});
+                                         AlongAxis(y.shape(), axis).extents(), takes_log});
     });
     pass.give(0, std::move(out));
   }
@@ -51,14 +52,17 @@ struct SoftmaxOfRows {
 
 template <bool takes_log>
 struct Softmax {
-  static constexpr std::string_view name = SoftmaxOfRows<takes_log>::name;
+  static constexpr std::string_view name = SoftmaxAlong<takes_log>::name;
   static constexpr Parameter inputs[] = {{"x", dtypes::numbers}};
   int axis = -1;
   REEL_OPTIONS(axis)
 
   Tensor compose(const Tensor& x) const {
-    const Tensor rows = apply_op(SoftmaxOfRows<takes_log>(), with_classes_last(x, axis));
-    return is_last_axis(axis, x) ? rows : moveaxis(rows, -1, axis);
+    const kernels::Extents extents = AlongAxis(x.shape(), axis).extents();
+    const bool fills_vectors = extents.length <= kernels::most_strided_classes &&
+                               extents.inner >= 8 && x.strides()[axis] != 1;
+    if (extents.inner == 1 || fills_vectors) return apply_op(SoftmaxAlong<takes_log>{axis}, x);
+    return moveaxis(apply_op(SoftmaxAlong<takes_log>(), moveaxis(x, axis, -1)), -1, axis);
   }
 };
 

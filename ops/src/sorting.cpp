@@ -133,6 +133,9 @@ const Entry* first_in_order(Entry* entries, int64_t count, int64_t wanted) {
   return entries;
 }
 
+/// The longest row in which comparing single pairs is quicker than filling vectors.
+constexpr int64_t by_pairs_length = 6;
+
 /// The most elements that `few_largest` finds faster than sorting does.
 constexpr int64_t few = 16;
 
@@ -183,7 +186,8 @@ struct Ranking {
   template <class T>
   void rank_rows(int64_t* positions, const T* values, int64_t rows, int64_t length) const {
     parallel_for(rows, kernels::grain_for(8 * length), [&](int64_t begin, int64_t end) {
-      const auto rank = falling && count <= few ? &Ranking::by_selecting<T>
+      const auto rank = length <= by_pairs_length                     ? &Ranking::by_pairs<T>
+                        : falling && count <= few && length > 2 * few ? &Ranking::by_selecting<T>
                         : kernels::OrderByCounting<KeyOf<T>>::suits(length)
                             ? &Ranking::by_counting<T>
                             : &Ranking::by_sorting<T>;
@@ -196,6 +200,18 @@ struct Ranking {
   template <class T>
   KeyOf<T> rising_key(T value) const {
     return falling ? ~key_of(value) : key_of(value);
+  }
+  template <class T>
+  void by_pairs(int64_t* positions, const T* row, int64_t length) const {
+    KeyOf<T> keys[by_pairs_length];
+    for (int64_t i = 0; i < length; ++i) keys[i] = rising_key(row[i]);
+    int64_t unwanted = 0;
+    for (int64_t i = 0; i < length; ++i) {
+      int64_t rank = 0;
+      for (int64_t j = 0; j < i; ++j) rank += keys[j] <= keys[i];
+      for (int64_t j = i + 1; j < length; ++j) rank += keys[j] < keys[i];
+      *(rank < count ? positions + rank : &unwanted) = i;
+    }
   }
   template <class T>
   void by_selecting(int64_t* positions, const T* row, int64_t length) const {

@@ -18,7 +18,8 @@ Tensor gradient_for_logits(const Function& loss, const Tensor& logits) {
 }  // namespace
 
 TEST_CASE("softmax and the cross-entropies match their definitions") {
-  for (const Shape& shape : {Shape{7}, Shape{700, 10}, Shape{3, 37, 5}, Shape{19, 2100}}) {
+  for (const Shape& shape : {Shape{7}, Shape{700, 10}, Shape{3, 37, 5}, Shape{19, 2100},
+                             Shape{35, 3}, Shape{64, 17}, Shape{65, 16}}) {
     for (const int axis : {0, -1}) {
       CAPTURE(shape);
       const Tensor logits = sample(shape, 1) * 3;

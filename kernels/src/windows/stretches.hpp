@@ -39,17 +39,6 @@ struct Stretch {
   const Tap* end() const { return taps + tap_count; }
 };
 
-/// Calls `body(i, address)` for `count` evenly spaced addresses. Each is hidden from the compiler,
-/// which would otherwise work them all out in advance, and run out of registers to hold them.
-template <int count, class Element, class Body>
-[[gnu::always_inline]] inline void for_each_address(Element* at, int64_t step, const Body& body) {
-  REEL_UNROLL
-  for (int i = 0; i < count; ++i, at += step) {
-    asm volatile("" : "+r"(at));
-    body(i, at);
-  }
-}
-
 /// A vector's worth of channels in each of a few neighbours of a stretch.
 template <class T, int pixel_count, int longest_run>
 struct Bundle {

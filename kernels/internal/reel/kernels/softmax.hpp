@@ -1,17 +1,20 @@
-// Softmax and its cross-entropies, over the contiguous rows of a [rows, classes] matrix.
+// Softmax, and its cross-entropies over the contiguous rows of a [rows, classes] matrix.
 #pragma once
 
 #include <reel/kernels/binary_functions.hpp>
-#include <reel/kernels/launch.hpp>
+#include <reel/kernels/lanes.hpp>
 
 namespace reel::kernels {
 
+/// The most classes that a softmax takes along another axis than the last.
+inline constexpr int most_strided_classes = 64;
+
+/// Along the middle axis of `extents`.
 template <class T>
 struct Softmax {
   T* out;
   const T* logits;
-  int64_t rows;
-  int64_t classes;
+  Extents extents;
   bool takes_log;
 
   template <Isa>
@@ -24,8 +27,7 @@ struct SoftmaxGradient {
   T* out;
   const T* upstream;
   const T* output;
-  int64_t rows;
-  int64_t classes;
+  Extents extents;
   bool takes_log;
 
   template <Isa>

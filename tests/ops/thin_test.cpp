@@ -1,0 +1,104 @@
+// Many short rows, which the kernels take several at a time, against plain loops over each.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <reel/autograd.hpp>
+
+#include "support/testing.hpp"
+
+namespace reel {
+
+namespace {
+
+using Row = std::vector<double>;
+
+constexpr int64_t rows = 83;
+
+/// The matrix of `function`'s results for each row of x.
+Tensor row_by_row(const Tensor& x, DType dtype, const std::function<Row(Row)>& function) {
+  Tensors results;
+  for (const Tensor& row : unstack(x)) results.push_back(tensor(function(row.to_vector<double>())));
+  return cast(stack(results), dtype);
+}
+
+/// Calls `check` on matrices of whole numbers, with many ties, in each float dtype and layout.
+void for_each_thin(const std::function<void(const Tensor&)>& check) {
+  for (const int64_t length : {1, 2, 3, 4, 5, 6, 7, 9, 16, 17, 33, 63, 64, 65}) {
+    CAPTURE(length);
+    const Tensor x = round(testing::sample({rows, length}, length));
+    check(x);
+    check(cast(x, DType::float64));
+    check(transpose(contiguous(transpose(x))));
+    check(broadcast_to(x(0), x.shape()));
+  }
+}
+
+Row running_sums(Row row) {
+  std::partial_sum(row.begin(), row.end(), row.begin());
+  return row;
+}
+
+Row first_largest(const Row& row) {
+  return {static_cast<double>(std::max_element(row.begin(), row.end()) - row.begin())};
+}
+
+Row falling_order(const Row& row) {
+  Row order(row.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](double i, double j) {
+    return row[static_cast<size_t>(i)] > row[static_cast<size_t>(j)];
+  });
+  return order;
+}
+
+}  // namespace
+
+TEST_CASE("thin matrices are reduced and scanned along either axis") {
+  for_each_thin([](const Tensor& matrix) {
+    for (const Tensor& x : {matrix, transpose(matrix)}) {
+      const Tensor totals = row_by_row(x, x.dtype(), running_sums);
+      const Tensor places = row_by_row(x, DType::int32, first_largest);
+      CHECK_SAME(cumsum(x, 1), totals);
+      CHECK_SAME(sum(x, 1), totals(ellipsis, -1));
+      CHECK_SAME(argmax(x, 1, true), places);
+      CHECK_SAME(max(x, 1, true), take_along_axis(x, places, 1));
+    }
+  });
+}
+
+TEST_CASE("a NaN in a short row reaches that row's result and no other") {
+  const Tensor x = where(reshape(arange(rows * 5), {rows, 5}) == 17 * 5 + 3, NAN, ones({rows, 5}));
+  const Tensor is_spoilt = arange(rows) == 17;
+  for (const Tensor& result : {min(x, 1), prod(x, 1), softmax(x)(ellipsis, 0)})
+    CHECK_SAME(isnan(result), is_spoilt);
+  CHECK_SAME(argmin(x, 1), cast(is_spoilt, DType::int32) * 3);
+}
+
+TEST_CASE("short rows are ordered with ties as they come, and gradients find their way back") {
+  for_each_thin([](const Tensor& x) {
+    const int64_t k = (x.shape(1) + 1) / 2;
+    const Tensor order = row_by_row(x, DType::int32, falling_order);
+    CHECK_SAME(argsort(-x), order);
+    GradientTape tape;
+    tape.watch(x);
+    const auto [values, places] = top_k(x, k);
+    CHECK_SAME(places, order(ellipsis, Slice{0, k}));
+    CHECK_SAME(tape.gradient(values, x), sum(one_hot(places, x.shape(1), -1, x.dtype()), 1));
+  });
+  CHECK_ERROR("index 3 is out of range",
+              take_along_axis(ones({rows, 3}), full({rows, 1}, 3, DType::int32), 1));
+}
+
+TEST_CASE("thin matrices are copied and cut to triangles") {
+  for_each_thin([](const Tensor& matrix) {
+    CHECK(contiguous(matrix).to_vector<double>() == matrix.to_vector<double>());
+    const Tensor x = stack({matrix, -matrix});
+    const Tensor diagonals = arange(x.shape(2)) - expand_dims(arange(rows), 1);
+    for (const int64_t k : {-40, 0, 2}) {
+      CHECK_SAME(tril(x, k), where(diagonals <= k, x, 0));
+      CHECK_SAME(triu(matrix, k), where(diagonals >= k, matrix, 0));
+    }
+  });
+}
+
+}  // namespace reel
