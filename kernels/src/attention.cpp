@@ -31,7 +31,10 @@ Block block_at(const AttentionInputs<T>& in, int64_t entry, int64_t head, int64_
 
 template <class T>
 int64_t heads_per_task(const AttentionInputs<T>& in) {
-  return grain_for(in.targets * in.sources * (in.depth + in.value_depth + 32) / 16);
+  // Packing a head's keys and values costs as much as a few more targets, and whole vectors of
+  // them.
+  return grain_for((in.targets + 2) * round_up(in.sources, 16) * (in.depth + in.value_depth + 32) /
+                   16);
 }
 
 /// The attention weights of one block after another, for one head's keys.

@@ -112,6 +112,15 @@ TEST_CASE("conv to and from a few channels matches plain loops") {
              {{2, 4, 5, 6, 1}, {2, 3, 3, 1, 20}, {{3, 1, 2}, "same", {1, 2, 1}}}});
 }
 
+TEST_CASE("conv of many small images matches plain loops") {
+  check_all({{{31, 6, 6, 20}, {4, 4, 20, 64}, {2}},
+             {{27, 3, 3, 18}, {2, 2, 18, 40}},
+             {{29, 5, 4, 3}, {3, 3, 1, 3}, same},
+             {{29, 4, 5, 70}, {3, 3, 1, 70}, {2, "same"}},
+             {{29, 1, 1, 2}, {1, 1, 1, 2}, {2}},
+             {{29, 2, 3, 4, 8}, {2, 2, 2, 4, 8}, same}});
+}
+
 TEST_CASE("Winograd's way matches plain loops") {
   check_all({{{4, 8, 8, 16}, {3, 3, 16, 16}, same},
              {{7, 13, 13, 17}, {3, 3, 17, 19}},
@@ -134,6 +143,7 @@ TEST_CASE("depthwise convolution and narrow groups match plain loops") {
              {{1, 3000, 20}, {4, 1, 20}, {2, "same"}},
              {{6, 24, 24, 32}, {3, 3, 1, 32}},
              {{2, 6, 6, 1}, {3, 3, 1, 1}, same},
+             {{2, 5, 7, 336}, {3, 3, 1, 336}, same},
              {{2, 4, 47, 3}, {3, 5, 1, 3}, same},
              {{2, 4, 23, 4}, {3, 3, 2, 4}, same},
              {{2, 7, 9, 22}, {3, 3, 2, 22}, same},
@@ -155,10 +165,10 @@ TEST_CASE("depthwise convolution of long lines matches plain loops for every run
 
 TEST_CASE("a fused bias and activation equal separate ones on every path") {
   const Problem problems[] = {
-      {{2, 6, 5, 3}, {3, 3, 3, 70}, same},  {{4, 10, 11, 16}, {3, 3, 16, 70}, same},
-      {{2, 6, 5, 18}, {3, 3, 1, 18}, same}, {{2, 6, 5, 4}, {1, 1, 4, 5}, same},
-      {{2, 6, 5, 20}, {3, 3, 20, 2}, same}, {{2, 3, 20, 2}, {3, 3, 1, 2}, same},
-      {{1, 3, 600}, {3, 600, 9}, same}};
+      {{9, 3, 3, 272}, {2, 2, 1, 272}},        {{2, 6, 5, 3}, {3, 3, 3, 70}, same},
+      {{4, 10, 11, 16}, {3, 3, 16, 70}, same}, {{2, 6, 5, 18}, {3, 3, 1, 18}, same},
+      {{2, 6, 5, 4}, {1, 1, 4, 5}, same},      {{2, 6, 5, 20}, {3, 3, 20, 2}, same},
+      {{2, 3, 20, 2}, {3, 3, 1, 2}, same},     {{1, 3, 600}, {3, 600, 9}, same}};
   const std::pair<const char*, std::function<Tensor(const Tensor&)>> activations[] = {
       {"linear", [](const Tensor& x) { return x; }},
       {"relu", [](const Tensor& x) { return relu(x); }},

@@ -56,6 +56,13 @@ void check_pools(const Shape& shape, const Dims& size, const PoolOptions& option
   check_in_both_dtypes(compute, plain_pools(image, upstream, windows));
 }
 
+TEST_CASE("pooling of many small images matches plain loops") {
+  check_pools({29, 7, 5, 3}, {3, 2}, {.strides = 2, .padding = "same"});
+  check_pools({29, 7, 7, 70}, {7, 7}, {});
+  check_pools({5, 4, 6, 336}, {3, 2}, {.strides = 1});
+  check_pools({50, 9, 2}, 3, {.strides = 1});
+}
+
 TEST_CASE("pooling matches plain loops") {
   for (const Padding padding : {"valid", "same"}) {
     for (int size = 1; size <= 4; ++size) {

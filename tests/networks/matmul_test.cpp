@@ -56,9 +56,10 @@ TEST_CASE("products are right in every way of cutting them up") {
   check_product(3, 77, 1000);  // dots, when b is transposed
   for (const int64_t few : {1, 2, 3, 4})
     check_product(501, 90, few);  // dots, or the transposed product
-  check_product(5, 4500, 2);      // a transposed a turned upright, for dots
+  check_product(5, 4500, 2);      // few vectors, when a is transposed
   check_product(1, 4567, 1);      // one dot
   check_product(300, 3, 1);       // a shallow product, transposed
+  check_product(1, 77, 17);       // few vectors
   check_product(301, 20, 128);    // bands of rows
   check_product(130, 150, 140);   // both operands packed
   check_product(20, 1100, 70);    // two stretches of depth

@@ -31,10 +31,11 @@ void Convolve<T>::run() const {
         .template run<isa>();
   }
   if (depthwise::suits<T>(*this)) return depthwise::convolve(*this);
-  if (narrow::suits(*this)) return narrow::convolve(*this);
+  if (shares::fill_vectors(*this)) return shares::convolve(*this);
   if constexpr (std::is_same_v<T, float>) {
     if (winograd::suits(*this)) return winograd::convolve(*this);
   }
+  if (shares::spare_padding(*this)) return shares::convolve(*this);
   direct::convolve(*this);
 }
 

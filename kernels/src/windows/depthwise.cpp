@@ -92,7 +92,8 @@ void convolve_groups(const Convolve<T>& job) {
   StretchWalk(job.windows, job.towards, channels).walk_all([&](const Stretch& stretch) {
     for_each_bundle<T, group == 1>(stretch, channels, sum);
     if (job.activation == Activation::linear) return;
-    activate(job.activation, job.target + stretch.target, channels, stretch.pixels, channels);
+    activate(job.activation, job.target + stretch.target, stretch.target_step, stretch.pixels,
+             channels);
   });
 }
 

@@ -26,13 +26,17 @@ template <class T>
 void differentiate(const KernelGradient<T>& job);
 }  // namespace depthwise
 
-/// A few target channels, such as an image's colours.
-namespace narrow {
+/// One product over the source's pixels, whose results each target then adds up.
+namespace shares {
+/// Whether it is fastest since the target has only a few channels, such as an image's colours.
 template <class T>
-bool suits(const Convolve<T>& job);
+bool fill_vectors(const Convolve<T>& job);
+/// Whether the image is so small that the direct way would spend much of its time on padding.
+template <class T>
+bool spare_padding(const Convolve<T>& job);
 template <class T>
 void convolve(const Convolve<T>& job);
-}  // namespace narrow
+}  // namespace shares
 
 /// 3 × 3 or 5 × 5 windows at every pixel, in a quarter or a third of the multiplications.
 namespace winograd {

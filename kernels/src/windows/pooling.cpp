@@ -26,7 +26,7 @@ void sum_windows(const SumWindows<T>& job) {
     bundle.store(sums, out);
   };
   StretchWalk(job.windows, job.towards, job.channels).walk_all([&](const Stretch& stretch) {
-    for_each_bundle<T, taps == Taps::all>(stretch, job.channels, sum);
+    for_each_uniform_bundle<T, taps == Taps::all>(stretch, job.channels, sum);
   });
 }
 
@@ -36,22 +36,27 @@ template <class T>
 void scatter_to_chosen(const SumWindows<T>& job) {
   const int64_t channels = job.channels;
   const int64_t image_size = job.windows.pixels() / job.windows.batch * channels;
-  const StretchWalk walk(job.windows, Towards::windows, channels);
-  const int64_t parts_each = walk.parts() / job.windows.batch;
+  const int64_t windows_size = job.windows.count() / job.windows.batch * channels;
+  Windows one = job.windows;
+  one.batch = 1;
+  const StretchWalk walk(one, Towards::windows, channels);
   parallel_for(job.windows.batch, grain_for(image_size), [&](int64_t begin, int64_t end) {
-    const Scratch<int64_t> offsets(job.windows.taps());
-    __builtin_memset(job.target + begin * image_size, 0, (end - begin) * image_size * sizeof(T));
-    walk.walk(begin * parts_each, end * parts_each, [&](const Stretch& stretch) {
-      for (const Tap& tap : stretch) offsets[tap.number] = tap.offset;
-      for (int64_t pixel = 0; pixel < stretch.pixels; ++pixel) {
-        const int64_t window = stretch.target + pixel * channels;
-        T* const first = job.target + pixel * stretch.source_step;
-        for (int64_t c = 0; c < channels; ++c) {
-          first[offsets[static_cast<int64_t>(job.chosen[window + c])] + c] +=
-              job.scale * job.source[window + c];
+    const Scratch<int64_t> offsets(one.taps());
+    for (int64_t image = begin; image < end; ++image) {
+      T* const out = job.target + image * image_size;
+      __builtin_memset(out, 0, image_size * sizeof(T));
+      walk.walk(0, walk.parts(), [&](const Stretch& stretch) {
+        for (const Tap& tap : stretch) offsets[tap.number] = tap.offset;
+        for (int64_t pixel = 0; pixel < stretch.pixels; ++pixel) {
+          const int64_t window = image * windows_size + stretch.target + pixel * channels;
+          T* const first = out + pixel * stretch.source_step;
+          for (int64_t c = 0; c < channels; ++c) {
+            first[offsets[static_cast<int64_t>(job.chosen[window + c])] + c] +=
+                job.scale * job.source[window + c];
+          }
         }
-      }
-    });
+      });
+    }
   });
 }
 
@@ -91,7 +96,8 @@ void MaxOfWindows<T>::run() const {
   };
   // Of equal elements the first is chosen.
   StretchWalk(windows, Towards::windows, channels, TapOrder::rising)
-      .walk_all([&](const Stretch& stretch) { for_each_bundle<T>(stretch, channels, choose); });
+      .walk_all(
+          [&](const Stretch& stretch) { for_each_uniform_bundle<T>(stretch, channels, choose); });
 }
 
 REEL_INSTANTIATE_FLOATS(SumWindows)

@@ -63,10 +63,20 @@ void list_line(Tap* taps, const Reach& reach, const Phase& phase, TapOrder order
   }
 }
 
-/// The same place in a later line, unless lines are so long that each is a steady stream.
-int64_t distance_ahead(int64_t line) {
+/// The same place in a later line. If lines are so long that each is a steady stream, it is a
+/// bundle further on instead, for pixels `step` apart.
+int64_t distance_ahead(int64_t line, int64_t step) {
   constexpr int64_t least = 1024;
-  return line == 0 || line > part_elements ? least : round_up(least, line);
+  return line == 0 || line > part_elements ? greater_of(least, 12 * step) : round_up(least, line);
+}
+
+/// Starting a stretch takes as long as a few dozen vectors do, so short lines give way to the
+/// batch.
+int64_t images_together(const Gathering& gathering, int64_t channels) {
+  const int64_t batch = gathering.windows.batch;
+  const int64_t pixels = gathering.axes[2][0].count;
+  const bool is_short = pixels < 3 || pixels * divide_up(channels, Vec<float>::lanes) < 16;
+  return is_short && batch > pixels ? lesser(batch, channels > 64 ? 12 : 24) : 1;
 }
 
 }  // namespace
@@ -75,14 +85,16 @@ StretchWalk::StretchWalk(const Windows& windows, Towards towards, int64_t channe
     : gathering_(windows, towards),
       channels_(channels),
       order_(order),
-      lines_(windows.batch * gathering_.axes[0].targets * gathering_.axes[1].targets),
+      images_(images_together(gathering_, channels)),
+      lines_(divide_up(windows.batch, images_) * gathering_.axes[0].targets *
+             gathering_.axes[1].targets),
       cuts_(lesser(divide_up(gathering_.axes[2].targets * channels, part_elements),
                    gathering_.axes[2][0].count)) {}
 
 int64_t StretchWalk::grain() const {
   const auto& [deep, down, across] = gathering_.axes;
   const int64_t taps = greater_of(deep[0].taps * down[0].taps * across[0].taps / 2, 1);
-  return grain_for(across.targets / cuts_ * greater_of(channels_, 16) * taps / 2);
+  return grain_for(images_ * across.targets / cuts_ * greater_of(channels_, 16) * taps / 2);
 }
 
 void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
@@ -94,14 +106,22 @@ void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
   }
   const Scratch<Tap> taps(most_taps);
   const Scratch<Tap> line_taps(most_taps);
-  const int64_t source_ahead = distance_ahead(down[0].step * across.sources * channels_);
-  const int64_t target_ahead = distance_ahead(across.targets * channels_);
+  const int64_t source_ahead =
+      distance_ahead(down[0].step * across.sources * channels_, across[0].step * channels_);
+  const int64_t target_ahead =
+      distance_ahead(across.targets * channels_, across[0].target_step * channels_);
+  const int64_t source_image = deep.sources * down.sources * across.sources * channels_;
+  const int64_t target_image = deep.targets * down.targets * across.targets * channels_;
+  const bool spans_images = images_ > 1;
 
   for (int64_t part = begin; part < end; ++part) {
     const int64_t line = part / cuts_;
     const int64_t cut = part % cuts_;
     const int64_t plane = line / down.targets;
-    const int64_t first_plane = plane / deep.targets * deep.sources;
+    const int64_t image = plane / deep.targets * images_;
+    const int64_t first_plane = image * deep.sources;
+    const int64_t first_target =
+        image * target_image + line % (deep.targets * down.targets) * across.targets * channels_;
     const Reach z = reach_of(deep, plane % deep.targets);
     const Reach y = reach_of(down, line % down.targets);
     for (int64_t p = 0; p < across.count; ++p) {
@@ -120,15 +140,22 @@ void StretchWalk::walk(int64_t begin, int64_t end, const void* context,
             const bool leads = p == 0 && tz + 1 == z.count && ty + down[0].step >= y.count;
             for (int64_t i = 0; i < x.count; ++i) {
               const Tap& own = line_taps[i];
-              *tap++ = {offset + own.offset, number + own.number, leads && own.leads, own.run};
+              *tap++ = {offset + own.offset, number + own.number, leads && own.leads,
+                        spans_images ? 1 : own.run};
             }
           }
         }
-        const int64_t pixels = lesser(end_of_run(phase, x, j, across.sources), last) - j;
+        const int64_t pixels =
+            spans_images ? 1 : lesser(end_of_run(phase, x, j, across.sources), last) - j;
         visit(context,
-              {pixels, (line * across.targets + phase.first + j * phase.target_step) * channels_,
-               phase.target_step * channels_, phase.step * channels_, taps.data(),
-               tap - taps.data(), source_ahead, target_ahead});
+              {.pixels = spans_images ? lesser(images_, gathering_.windows.batch - image) : pixels,
+               .target = first_target + (phase.first + j * phase.target_step) * channels_,
+               .target_step = spans_images ? target_image : phase.target_step * channels_,
+               .source_step = spans_images ? source_image : phase.step * channels_,
+               .taps = taps.data(),
+               .tap_count = tap - taps.data(),
+               .source_ahead = source_ahead,
+               .target_ahead = target_ahead});
         j += pixels;
       }
     }

@@ -34,6 +34,8 @@ struct Stretch {
   /// and skips along them, which the processor does not foresee.
   int64_t source_ahead;
   int64_t target_ahead;
+  /// Added to each tap's offset.
+  int64_t source = 0;
 
   const Tap* begin() const { return taps; }
   const Tap* end() const { return taps + tap_count; }
@@ -87,7 +89,7 @@ struct Bundle {
   }
 
   const T* source_place(const T* source, const Tap& tap) const {
-    return source + first_pixel * stretch.source_step + channel + tap.offset;
+    return source + stretch.source + first_pixel * stretch.source_step + channel + tap.offset;
   }
 
   /// Takes up to `length` taps of a run, and says how many.
@@ -164,12 +166,33 @@ void for_each_bundle(const Stretch& stretch, int64_t channels, const Body& body)
   if (done < stretch.pixels) take_bundles<T, is_light>(stretch, done, channels, true, body);
 }
 
+/// The same for a body that treats all channels alike. Many channels are taken in the order of
+/// memory, as if each vector of one pixel's were a pixel.
+template <class T, bool is_light = false, class Body>
+void for_each_uniform_bundle(const Stretch& stretch, int64_t channels, const Body& body) {
+  constexpr int64_t lanes = Vec<T>::lanes;
+  if (channels * sizeof(T) < 1024 || channels % lanes != 0 || stretch.tap_count < 4)
+    return for_each_bundle<T, is_light>(stretch, channels, body);
+  Stretch within = stretch;
+  within.pixels = channels / lanes;
+  within.source_step = within.target_step = lanes;
+
+  within.source_ahead = stretch.source_step;
+  within.target_ahead = stretch.target_step;
+  for (int64_t pixel = 0; pixel < stretch.pixels; ++pixel) {
+    within.source = pixel * stretch.source_step;
+    within.target = stretch.target + pixel * stretch.target_step;
+    take_bundles<T, is_light>(within, 0, lanes, false, body);
+  }
+}
+
 class StretchWalk {
  public:
   StretchWalk(const Windows& windows, Towards towards, int64_t channels,
               TapOrder order = TapOrder::in_runs);
 
-  /// The walk is made of this many parts: lines of targets, or pieces of long lines.
+  /// The walk is made of this many parts: lines of targets, pieces of long lines, or the same short
+  /// line of several images.
   int64_t parts() const { return lines_ * cuts_; }
   /// How many parts are worth a task.
   int64_t grain() const;
@@ -194,6 +217,8 @@ class StretchWalk {
   Gathering gathering_;
   int64_t channels_;
   TapOrder order_;
+  /// How many images one part has the same line of. If several, each stretch is one pixel of each.
+  int64_t images_;
   int64_t lines_;
   int64_t cuts_;
 };

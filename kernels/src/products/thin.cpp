@@ -1,0 +1,120 @@
+// Products with a side too short for the tile.
+#include <reel/kernels/map.hpp>
+
+#include "products/ways.hpp"
+
+namespace reel::kernels::inline REEL_TARGET {
+
+namespace {
+
+/// Adds `count` products with `add_next(sum)`, in four strands so that no multiply-add waits for
+/// the last.
+template <class T, class AddNext>
+[[gnu::always_inline]] inline Vec<T> sum_in_turns(int64_t count, AddNext add_next) {
+  Vec<T> sums[4] = {0, 0, 0, 0};
+  for (; count >= 4; count -= 4) {
+    REEL_UNROLL
+    for (Vec<T>& sum : sums) sum = add_next(sum);
+  }
+  for (; count > 0; --count) sums[0] = add_next(sums[0]);
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+template <class T>
+T dot(const T* a, const T* b, int64_t depth) {
+  using V = Vec<T>;
+  const int64_t rest = depth % V::lanes;
+  const V whole = sum_in_turns<T>(depth / V::lanes, [&](V sum) {
+    sum = fma(V::load(a), V::load(b), sum);
+    a += V::lanes;
+    b += V::lanes;
+    return sum;
+  });
+  return sum_of_lanes(fma(V::load(a, rest), V::load(b, rest), whole));
+}
+
+/// Fills `sums`, of [height, few], with the dot products of rows of a with contiguous `vectors`.
+template <int height, int few, class T>
+[[gnu::always_inline]] inline void dot_rows(T* sums, Matrix<T> a, const T* vectors, int64_t depth) {
+  using V = Vec<T>;
+  constexpr int count = height * few;
+  V totals[round_up(count, V::lanes)];
+  REEL_UNROLL
+  for (V& total : totals) total = 0;
+  for_each_vector<T>(
+      depth, [&](int64_t k, int64_t n) __attribute__((always_inline)) {
+        V factors[few];
+        REEL_UNROLL
+        for (int j = 0; j < few; ++j) factors[j] = V::load(vectors + j * depth + k, n);
+        REEL_UNROLL
+        for (int i = 0; i < height; ++i) {
+          const V row = V::load(a.data + i * a.row_stride + k, n);
+          REEL_UNROLL
+          for (int j = 0; j < few; ++j)
+            totals[i * few + j] = fma(row, factors[j], totals[i * few + j]);
+        }
+      });
+  REEL_UNROLL
+  for (int i = 0; i < count; i += V::lanes)
+    fold_each(totals + i, [](V x, V y) {
+      return x + y;
+    }).store(sums + i, lesser(V::lanes, count - i));
+}
+
+template <int few, class T>
+void dot_all_rows(T* sums, Matrix<T> a, int64_t rows, const T* vectors, int64_t depth) {
+  constexpr int height = lesser(8, vector_registers / 2 / few);
+  int64_t row = 0;
+  for (; row + height <= rows; row += height)
+    dot_rows<height, few>(sums + row * few, a.from(row, 0), vectors, depth);
+  for (; row < rows; ++row) dot_rows<1, few>(sums + row * few, a.from(row, 0), vectors, depth);
+}
+
+}  // namespace
+
+template <class T>
+void multiply_by_dots(const Gemm<T>& job, T* sums, Matrix<T> a, int64_t rows, Matrix<T> b,
+                      int64_t few) {
+  constexpr decltype(&dot_all_rows<1, T>) ways[most_dots] = {
+      dot_all_rows<1, T>, dot_all_rows<2, T>, dot_all_rows<3, T>, dot_all_rows<4, T>};
+  const int64_t depth = job.depth;
+  const bool is_packed = b.row_stride == 1 && (few == 1 || b.column_stride == depth);
+  const Scratch<T> packed(is_packed ? 0 : few * depth);
+  if (!is_packed) {
+    CopyMatrix{packed.data(), depth, 1,     b.data,     b.column_stride,
+               b.row_stride,  few,   depth, dtype_of<T>}
+        .run<target>();
+  }
+  const T* const vectors = is_packed ? b.data : packed.data();
+  if (rows == 1 && few == 1) {
+    *sums = dot(a.data, vectors, depth);
+    return;
+  }
+  const int64_t threads = threads_for(job, 2 * rows * few * divide_up(depth, Vec<T>::lanes));
+  parallel_for(rows, round_up(divide_up(rows, threads), 8), [&](int64_t begin, int64_t end) {
+    ways[few - 1](sums + begin * few, a.from(begin, 0), end - begin, vectors, depth);
+  });
+}
+
+template <class T>
+void multiply_few_vectors(const Gemm<T>& job) {
+  using V = Vec<T>;
+  finish_rows(job, 0, job.rows, [&](int64_t row, int64_t column, int64_t n) {
+    return sum_in_turns<T>(job.depth,
+                           [a = job.a.from(row, 0), b = job.b.from(0, column), n](V sum) mutable {
+                             sum = fma(V(*a.data), V::load(b.data, n), sum);
+                             a = a.from(0, 1);
+                             b = b.from(1, 0);
+                             return sum;
+                           });
+  });
+}
+
+template void multiply_by_dots(const Gemm<float>&, float*, Matrix<float>, int64_t, Matrix<float>,
+                               int64_t);
+template void multiply_by_dots(const Gemm<double>&, double*, Matrix<double>, int64_t,
+                               Matrix<double>, int64_t);
+template void multiply_few_vectors(const Gemm<float>&);
+template void multiply_few_vectors(const Gemm<double>&);
+
+}  // namespace reel::kernels::inline REEL_TARGET
