@@ -46,6 +46,10 @@ template <class To, class From>
       _mm256_storeu_epi16(to + done, _mm512_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
     }
   }
+  if constexpr (std::is_same_v<To, float> && std::is_same_v<From, Float16>) {
+    for (; done + 16 <= count; done += 16)
+      _mm512_storeu_ps(to + done, _mm512_cvtph_ps(_mm256_loadu_epi16(from + done)));
+  }
 #endif
   for (; done < count; ++done) to[done] = convert<To>(from[done]);
 }
@@ -108,7 +112,24 @@ void double_up(T* __restrict out, const T* in, int64_t count) {
   for (int64_t i = 0; i < count; ++i) out[2 * i] = out[2 * i + 1] = in[i];
 }
 
-/// Short rows are copied a column at a time, in bands that stay in the cache.
+/// Rows of `piece` to twice that many neighbouring bytes, such as pixels, each in two moves that
+/// may overlap.
+template <int64_t piece = 16>
+void copy_short_rows(const CopyMatrix copy, int64_t size) {
+  const int64_t last = copy.columns * size - piece;
+  if constexpr (piece > 1) {
+    if (last < 0) return copy_short_rows<piece / 2>(copy, size);
+  }
+#pragma GCC unroll 4
+  for (int64_t row = 0; row < copy.rows; ++row) {
+    const char* in = static_cast<const char*>(copy.in) + row * copy.in_row_stride * size;
+    char* out = static_cast<char*>(copy.out) + row * copy.out_row_stride * size;
+    __builtin_memcpy(out, in, piece);
+    __builtin_memcpy(out + last, in + last, piece);
+  }
+}
+
+/// Other short rows are copied a column at a time, in bands that stay in the cache.
 template <class T>
 void copy_columns(const CopyMatrix copy) {
   constexpr int64_t band = 256;
@@ -178,6 +199,11 @@ void CopyMatrix::run() const {
         out_column_stride == 1) {
       return double_up(static_cast<T*>(out), static_cast<const T*>(in), rows);
     }
+    if (columns > 1 && columns * sizeof(T) <= 32 && in_column_stride == 1 &&
+        out_column_stride == 1 && in_row_stride != 0) {
+      return copy_short_rows(*this, sizeof(T));
+    }
+    if (columns <= 2 && rows > columns && in_row_stride != 0) return copy_columns<T>(*this);
     if constexpr (sizeof(T) >= sizeof(float)) {
       using Float = std::conditional_t<sizeof(T) == sizeof(float), float, double>;
       if (out_column_stride == 1) {

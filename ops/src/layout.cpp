@@ -77,14 +77,18 @@ void copy_into(const Tensor& to, const Tensor& from) {
   for (int axis = 0; axis < outer_rank && in[-1] != 1; ++axis) {
     if (in[axis] == 1) swap_axes(axis, -2);
   }
+  // Tiny matrices give up their rows to the next axis out.
+  const bool is_tiny = outer_rank > 0 && shape[-2] * shape[-1] <= 32 && shape[-3] > 4 * shape[-2];
+  if (is_tiny) swap_axes(-3, -2);
+  const int64_t turns = is_tiny ? shape[-3] : 1;
   const bool transposes = in[-2] == 1 && in[-1] != 1 && in[-1] != 0;
 
   const int64_t rows = shape[-2];
   const int64_t columns = shape[-1];
   const int64_t tile_columns =
       std::min(columns, transposes && rows >= 64 ? 128 : kernels::task_elements);
-  const int64_t tile_rows =
-      std::min(rows, kernels::round_up(kernels::grain_for(tile_columns), transposes ? 16 : 1));
+  const int64_t tile_rows = std::min(
+      rows, kernels::round_up(kernels::grain_for(turns * tile_columns), transposes ? 16 : 1));
   const int64_t across = divide_up(columns, tile_columns);
   const int64_t tiles = divide_up(rows, tile_rows) * across;
   const auto size = static_cast<int64_t>(size_of(to.dtype()));
@@ -92,11 +96,14 @@ void copy_into(const Tensor& to, const Tensor& from) {
   const auto* const in_data = static_cast<const char*>(from.raw_data());
   const auto copy_tiles = [&](int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t row = task % tiles / across * tile_rows;
-      const int64_t column = task % across * tile_columns;
+      // Matrices that lie among one another take turns at each tile, which stays in one cache.
+      const int64_t matrix = task / (tiles * turns) * turns + task % turns;
+      const int64_t tile = task / turns % tiles;
+      const int64_t row = tile / across * tile_rows;
+      const int64_t column = tile % across * tile_columns;
       const auto start = [&](const Strides& each) {
-        return size * (offset_of(task / tiles, shape, each, outer_rank) + row * each[-2] +
-                       column * each[-1]);
+        return size *
+               (offset_of(matrix, shape, each, outer_rank) + row * each[-2] + column * each[-1]);
       };
       launch(kernels::CopyMatrix{out_data + start(strides[0]), strides[0][-2], strides[0][-1],
                                  in_data + start(strides[1]), strides[1][-2], strides[1][-1],
@@ -104,8 +111,8 @@ void copy_into(const Tensor& to, const Tensor& from) {
                                  std::min(tile_columns, columns - column), to.dtype()});
     }
   };
-  parallel_for(shape.product(0, outer_rank) * tiles, kernels::grain_for(tile_rows * tile_columns),
-               copy_tiles);
+  parallel_for(shape.product(0, outer_rank) * tiles,
+               turns * kernels::grain_for(turns * tile_rows * tile_columns), copy_tiles);
 }
 
 void fill(const Tensor& to, Scalar value) {

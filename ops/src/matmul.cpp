@@ -29,6 +29,19 @@ void check_inner_sizes(const Shape& left, const Shape& right, int64_t left_size,
                    right_size);
 }
 
+/// For matrices so small that it is done before a kernel would have chosen its way.
+template <class T>
+void multiply_plainly(const kernels::Gemm<T>& job) {
+  for (int64_t i = 0; i < job.rows; ++i) {
+    for (int64_t j = 0; j < job.columns; ++j) {
+      T sum = 0;
+      for (int64_t k = 0; k < job.depth; ++k)
+        sum += *job.a.from(i, k).data * *job.b.from(k, j).data;
+      job.c[i * job.c_stride + j] = sum;
+    }
+  }
+}
+
 /// A product of matrices that may be read transposed, so that its gradients are products too.
 struct Product {
   static constexpr std::string_view name = "matmul";
@@ -79,6 +92,8 @@ struct Product {
     const bool one_each = count % num_threads() == 0 || count >= 8 * num_threads();
     const int64_t grain = kernels::grain_for(first.rows * first.columns * first.depth / 8 + 256);
     const bool serial = one_each || grain > 1;
+    const bool is_tiny =
+        std::is_floating_point_v<T> && first.rows * first.columns * first.depth <= 27;
     parallel_for(count, serial ? grain : count, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         kernels::Gemm<T> job = first;
@@ -86,7 +101,7 @@ struct Product {
         job.a.data += offset_of(i, shape, a_strides, batch_rank);
         job.b.data += offset_of(i, shape, b_strides, batch_rank);
         job.serial = serial;
-        launch(job);
+        is_tiny ? multiply_plainly(job) : launch(job);
       }
     });
   }

@@ -59,6 +59,12 @@ struct Triangle {
   Tensor compose(const Tensor& x) const {
     if (x.rank() < 2) fail<ShapeError>("x is {}, but needs at least two axes", x.shape());
     const int64_t within = std::clamp(k, -x.shape(-2), x.shape(-1));
+    if (x.shape(-1) <= 16 && x.shape(-2) <= 16 && x.size() > 1024) {
+      // Many small matrices share one mask, in place of a copy for each row.
+      const Tensor kept =
+          apply_op(KeepSide{lower, within}, ones({x.shape(-2), x.shape(-1)}, DType::bool_));
+      return where(kept, x, zeros({}, x.dtype()));
+    }
     if (x.strides()[-1] == 1 || x.strides()[-2] != 1) return apply_op(KeepSide{lower, within}, x);
     return swapaxes(apply_op(KeepSide{!lower, -within}, swapaxes(x, -1, -2)), -1, -2);
   }

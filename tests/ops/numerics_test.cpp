@@ -59,6 +59,13 @@ TEST_CASE("whole vectors are cast to float16 as single numbers are") {
   }
 }
 
+TEST_CASE("whole vectors of float16 are widened as single numbers are") {
+  for (const float value : {65504.0F, -0x1p-24F, 0.1F, INFINITY, NAN}) {
+    const Tensor x = full(33, value, DType::float16);
+    CHECK_SAME(cast(x, DType::float32), full(33, x(0).item<float>()));
+  }
+}
+
 TEST_CASE("whole vectors cast to int32 stop at its limits") {
   const std::pair<double, int> cases[] = {{-2.5, -2},
                                           {NAN, 0},

@@ -89,6 +89,23 @@ TEST_CASE("short rows are ordered with ties as they come, and gradients find the
               take_along_axis(ones({rows, 3}), full({rows, 1}, 3, DType::int32), 1));
 }
 
+TEST_CASE("many tiny matrices are copied and cut to triangles") {
+  const Tensor x = testing::sample({2, 7001, 2, 3}, 1);
+  for (const Tensor& view : {swapaxes(x, 2, 3), flip(x, 2), x(ellipsis, Slice{1})})
+    CHECK(contiguous(view).to_vector<float>() == view.to_vector<float>());
+  CHECK_SAME(triu(x, 1),
+             where(tensor<bool>({false, true, true, false, false, true}, {2, 3}), x, 0));
+}
+
+TEST_CASE("pixels of any size are flipped") {
+  for (const DType dtype : {DType::uint8, DType::float16, DType::float32, DType::float64}) {
+    for (int64_t channels = 1; channels <= 33; ++channels) {
+      const Tensor view = flip(cast(reshape(arange(7 * channels), {7, channels}), dtype), 0);
+      CHECK(contiguous(view).to_vector<int>() == view.to_vector<int>());
+    }
+  }
+}
+
 TEST_CASE("thin matrices are copied and cut to triangles") {
   for_each_thin([](const Tensor& matrix) {
     CHECK(contiguous(matrix).to_vector<double>() == matrix.to_vector<double>());

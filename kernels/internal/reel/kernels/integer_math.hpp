@@ -23,14 +23,14 @@ template <std::integral T>
 T mod(T a, T b) {
   if (b == 0 || (std::is_signed_v<T> && b == T(-1))) return 0;
   const T remainder = a % b;
-  return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
+  return remainder + b * ((remainder != 0) & ((remainder < 0) != (b < 0)));
 }
 
 /// The quotient rounded down. The caller has refused a zero divisor.
 template <std::integral T>
 T floor_divide(T a, T b) {
   if (b == 0 || (std::is_signed_v<T> && b == T(-1))) return a * b;
-  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+  return a / b - ((a % b != 0) & ((a < 0) != (b < 0)));
 }
 
 /// By repeated squaring. The caller has refused a negative exponent.
