@@ -1,5 +1,5 @@
+#include "short_rows.hpp"
 #include "strips.hpp"
-#include "vec.hpp"
 
 namespace reel::kernels {
 
@@ -15,15 +15,20 @@ template <class T>
 template <class T>
 constexpr int64_t short_run = 4 * Vec<T>::lanes;
 
+/// Raises `latest` to `negated` in the lanes where `values` match.
+template <class T>
+[[gnu::always_inline]] inline Vec<T> with_matches(Vec<T> latest, Vec<T> values, Vec<T> wanted,
+                                                  Vec<T> negated) {
+  return larger_or_second(latest, where((values == wanted) | isnan(values), negated, latest));
+}
+
 /// In each lane of a short run, minus the first position that matches.
 template <class T>
 [[gnu::always_inline]] inline Vec<T> negated_matches(const T* in, int64_t length, Vec<T> wanted) {
   using V = Vec<T>;
   V latest = -short_run<T>;
   for_each_vector<T>(length, [&](int64_t i, int64_t n) {
-    const V values = V::load(in + i, n);
-    const V negated = V(-i) - V::lane_indices();
-    latest = larger_or_second(latest, where((values == wanted) | isnan(values), negated, latest));
+    latest = with_matches(latest, V::load(in + i, n), wanted, V(-i) - V::lane_indices());
   });
   return latest;
 }
@@ -51,19 +56,34 @@ template <class T>
   }
 }
 
-/// Searches the rows in [begin, end): short ones a vector's worth at a time.
+/// The negated positions in a vector's worth of short rows.
+template <class T>
+Vec<T> negated_in_rows(const T* in, int64_t length, const T* wanted) {
+  using V = Vec<T>;
+  if (length > few_lanes<T>) {
+    V rows[V::lanes];
+    for (int r = 0; r < V::lanes; ++r)
+      rows[r] = negated_matches<T>(in + r * length, length, wanted[r]);
+    return fold_each(rows, [](V a, V b) { return larger_or_second(a, b); });
+  }
+  const ShortRows<T, few_lanes<T>> rows{V::lanes, length};
+  V columns[few_lanes<T>];
+  rows.load(columns, in);
+  const V targets = V::load(wanted);
+  V latest = -short_run<T>;
+  rows.for_each_column([&](int j) { latest = with_matches<T>(latest, columns[j], targets, -j); });
+  return latest;
+}
+
 template <class T>
 [[gnu::flatten]] void find_in_rows(const FindFirst<T> job, int64_t begin, int64_t end) {
   const int64_t length = job.extents.length;
   if constexpr (std::is_floating_point_v<T>) {
-    using V = Vec<T>;
-    for (; length <= short_run<T> && begin + V::lanes <= end; begin += V::lanes) {
-      V rows[V::lanes];
-      for (int r = 0; r < V::lanes; ++r)
-        rows[r] = negated_matches<T>(job.in + (begin + r) * length, length, job.wanted[begin + r]);
-      T negated[V::lanes];
-      fold_each(rows, [](V a, V b) { return larger_or_second(a, b); }).store(negated);
-      for (int r = 0; r < V::lanes; ++r) job.out[begin + r] = -static_cast<int32_t>(negated[r]);
+    constexpr int lanes = Vec<T>::lanes;
+    for (; length <= short_run<T> && begin + lanes <= end; begin += lanes) {
+      T negated[lanes];
+      negated_in_rows(job.in + begin * length, length, job.wanted + begin).store(negated);
+      for (int r = 0; r < lanes; ++r) job.out[begin + r] = -static_cast<int32_t>(negated[r]);
     }
   }
   for (; begin < end; ++begin)

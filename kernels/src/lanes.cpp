@@ -18,12 +18,12 @@ namespace {
 
 template <class T>
 [[gnu::always_inline]] inline void copy_row(T* __restrict to, const T* from, int64_t length) {
-  if constexpr (sizeof(T) == sizeof(float)) {
+  if constexpr (sizeof(T) >= sizeof(float)) {
     // A short row is copied before a call to memcpy would have begun.
-    if (length <= 128) {
-      return for_each_vector<float>(length, [&](int64_t i, int64_t n) {
-        Vec<float>::load(reinterpret_cast<const float*>(from + i), n)
-            .store(reinterpret_cast<float*>(to + i), n);
+    if (const int64_t floats = length * (sizeof(T) / 4); floats <= 128) {
+      return for_each_vector<float>(floats, [&](int64_t i, int64_t n) {
+        Vec<float>::load(reinterpret_cast<const float*>(from) + i, n)
+            .store(reinterpret_cast<float*>(to) + i, n);
       });
     }
   }
@@ -31,26 +31,29 @@ template <class T>
 }
 
 /// Lanes of fewer elements than this are walked many at a time.
-constexpr int64_t long_lane = 32;
+constexpr int64_t long_lane = 128;
 
 /// Calls `body(outer, i, position)` for the positions of many short lanes, on all threads.
 /// `start(begin, end)` comes before each range of them.
 template <class Start, class Body>
 void for_each_in_short_lanes(const Extents extents, const Positions positions, const Start& start,
                              const Body& given) {
-  const int64_t count = positions.count;
-  parallel_for(extents.outer, grain_for(count + extents.length), [&](int64_t begin, int64_t end) {
-    const Body body = given;  // which no store can change
-    const int64_t length = extents.length;
-    const int64_t step = positions.per_element ? count : 0;
-    start(begin, end);
-    for (const int64_t* at = positions.values + begin * step; begin < end; ++begin, at += step) {
-      for (int64_t i = 0, last = count; i < last; ++i) {
-        if (is_outside(at[i], length)) return report_stray(positions);
-        body(begin, i, at[i]);
-      }
-    }
-  });
+  parallel_for(extents.outer, grain_for(positions.count + extents.length),
+               [&](int64_t begin, int64_t end) {
+                 const int64_t count = positions.count;
+                 const Body body = given;  // which no store can change
+                 const int64_t length = extents.length;
+                 const int64_t step = positions.per_element ? count : 0;
+                 start(begin, end);
+                 for (const int64_t* at = positions.values + begin * step; begin < end;
+                      ++begin, at += step) {
+#pragma GCC unroll 4
+                   for (int64_t i = 0; i < count; ++i) {
+                     if (is_outside(at[i], length)) return report_stray(positions);
+                     body(begin, i, at[i]);
+                   }
+                 }
+               });
 }
 
 template <class T>

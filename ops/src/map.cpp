@@ -136,9 +136,10 @@ void read_tiles(Inputs inputs, std::span<const DType> dtypes, bool takes_singles
   }
 }
 
-/// Whether walking `x` in row-major order would use one element of each cache line it loads.
+/// Whether walking `x` in row-major order would use one element of each cache line it loads, and
+/// lose the line before the next row could use it.
 bool is_transposed(const Tensor& x) {
-  if (x.size() <= tile_elements || x.shape()[-1] == 1 || std::abs(x.strides()[-1]) < 16)
+  if (x.size() <= tile_elements || x.shape()[-1] <= 8 || std::abs(x.strides()[-1]) < 16)
     return false;
   return std::find(x.strides().begin(), x.strides().end(), 1) != x.strides().end();
 }

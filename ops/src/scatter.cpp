@@ -66,10 +66,11 @@ class Rows {
   /// The number of the row that each list of coordinates picks.
   Tensor numbers(const Tensor& indices) const {
     const Tensor lists = reshape(indices, {picked_, depth_});
-    Tensor numbers = zeros({picked_}, DType::int64);
-    for (int axis = 0; axis < depth_; ++axis) {
-      numbers = numbers * shape_[axis] + positions_within(lists(Slice{}, axis), shape_[axis]);
-    }
+    const auto along = [&](int axis) {
+      return positions_within(lists(Slice{}, axis), shape_[axis]);
+    };
+    Tensor numbers = depth_ == 0 ? zeros({picked_}, DType::int64) : along(0);
+    for (int axis = 1; axis < depth_; ++axis) numbers = numbers * shape_[axis] + along(axis);
     return numbers;
   }
 
@@ -99,10 +100,9 @@ Tensor is_last_of_its_kind(const Tensor& numbers, int64_t count) {
   Tensor flags = Tensor::uninitialized(numbers.shape(), DType::bool_);
   bool* const is_last = flags.mutable_data<bool>();
   const auto* const number = numbers.data<int64_t>();
-  std::vector<bool> seen(count);
+  std::vector<uint8_t> seen(count);
   for (int64_t i = numbers.size() - 1; i >= 0; --i) {
-    is_last[i] = !seen[number[i]];
-    seen[number[i]] = true;
+    is_last[i] = std::exchange(seen[number[i]], 1) == 0;
   }
   return flags;
 }
@@ -127,10 +127,12 @@ struct ReplaceRows {
       const auto* const from = static_cast<const T*>(source.raw_data());
       T* const to = output_data<T>(out);
       parallel_for(numbers.size(), kernels::grain_for(width), [&](int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) {
-          if (is_chosen[i])
-            std::memcpy(to + number[i] * width, from + i * stride, width * sizeof(T));
-        }
+        // Listing them first needs no branch, which repeated numbers would make hard to foresee.
+        const pool::Scratch<int64_t> listed(end - begin);
+        int64_t count = 0;
+        for (int64_t i = begin; i < end; count += is_chosen[i++]) listed[count] = i;
+        for (const int64_t i : std::span(listed.data(), count))
+          std::memcpy(to + number[i] * width, from + i * stride, width * sizeof(T));
       });
     });
   }
