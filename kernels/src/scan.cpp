@@ -33,6 +33,23 @@ template <int64_t width = together, class... Rest>
   carry<width>(start, width, rest...);
 }
 
+/// The shortest rows are unrolled, and the processor overlaps each with the next.
+template <int64_t known = together, class Body>
+[[gnu::flatten]] void take_short_rows(int64_t begin, int64_t end, int64_t length,
+                                      const Body& body) {
+  if constexpr (known > 1) {
+    if (length < known) return take_short_rows<known - 1>(begin, end, length, body);
+  }
+  body([=](bool reversed, auto initial, const auto step) {
+    for (int64_t start = begin * known; start < end * known; start += known) {
+      auto total = initial;
+      REEL_UNROLL
+      for (int64_t i = 0; i < known; ++i)
+        total = step(total, start + (reversed ? known - 1 - i : i));
+    }
+  });
+}
+
 /// Calls `body(pass)` on all threads, for groups of lanes that cover the array. Each
 /// `pass(reversed, initial, step)` carries a total along each lane of the group.
 template <class Body>
@@ -58,6 +75,8 @@ void for_each_lane_group(const Extents extents, const Body& body) {
   };
   parallel_for(extents.outer, round_up(grain_for(length * inner + 8), inner == 1 ? together : 1),
                [&](int64_t begin, int64_t end) {
+                 if (inner == 1 && length > 0 && length <= together)
+                   return take_short_rows(begin, end, length, body);
                  if (inner == 1) return take(begin * length, end - begin);
                  for (; begin < end; ++begin) take(begin * length * inner, inner);
                });

@@ -221,9 +221,9 @@ template <class T, int given = Vec<T>::lanes, int done = 1>
   if constexpr (2 * done < lanes) transpose<T, given, 2 * done>(rows);
 }
 
-/// The most rows or columns that count as few: transposing them takes under half the work.
+/// The most rows or columns that count as few: transposing them takes much less work.
 template <class T>
-inline constexpr int few_lanes = Vec<T>::lanes >= 16 ? 4 : Vec<T>::lanes;
+inline constexpr int few_lanes = Vec<T>::lanes >= 8 ? 4 : Vec<T>::lanes;
 
 /// Lane i combines the lanes of `rows[i]`, which are spoilt, in the order in which `fold` would.
 template <class T, class Combine, int step = Vec<T>::lanes / 2>

@@ -89,8 +89,8 @@ Tensors step_by_step(TensorSpan in, const Settings& settings, const Tensor& drop
 
 /// The recurrence in one kernel, on contiguous inputs of one dtype. Results not wanted are empty.
 ///
-/// A row of the history holds in turn its step's input products, gates and gradients. That halves
-/// the memory that training takes, and what passes through the caches.
+/// A row of the history holds in turn its step's input products, gates and gradients. So training
+/// needs no array for each, and far less passes through the caches.
 template <class Cell>
 struct Fused {
   static constexpr std::string_view name = "recurrence";
