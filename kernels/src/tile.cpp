@@ -26,7 +26,6 @@ template <class T, int height, int vectors>
   const T* b = panel.b;
   for (int64_t segment = 0; segment < panel.segments; ++segment) {
     int64_t at = panel.a_segments != nullptr ? panel.a_segments[segment] : 0;
-    if (panel.b_segments != nullptr) b = panel.b + panel.b_segments[segment];
     for (int64_t left = panel.depth; left > 0; --left, at += a_step, b += b_stride) {
       V across[vectors];
       REEL_UNROLL

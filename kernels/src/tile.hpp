@@ -19,7 +19,7 @@ inline constexpr int row_multiple = 24;
 ///
 /// The sum runs over `segments` stretches of `depth` terms. Term k of segment s of row i is
 ///
-///     a[row(i) + a_segments[s] + k * a_step] * b[b_segments[s] + k * b_stride + column]
+///     a[row(i) + a_segments[s] + k * a_step] * b[(s * depth + k) * b_stride + column]
 ///
 /// with row(i) = a_rows[i] if that table is given, and i * a_row_stride otherwise. So a is read
 /// where it lies, be it transposed or the windows of an image. The rows of b are read as whole
@@ -42,9 +42,8 @@ struct Panel {
   bool relu = false;
   const int64_t* a_rows = nullptr;
   int64_t segments = 1;
-  /// Null means 0 for a, and for b that each segment follows the last.
+  /// Null means 0.
   const int64_t* a_segments = nullptr;
-  const int64_t* b_segments = nullptr;
   /// Where each row of c starts, in place of `c_stride`.
   const int64_t* c_rows = nullptr;
 };

@@ -97,7 +97,7 @@ void copy_into(const Tensor& to, const Tensor& from) {
   const auto copy_tiles = [&](int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; ++task) {
       // Matrices that lie among one another take turns at each tile, which stays in one cache.
-      const int64_t matrix = task / (tiles * turns) * turns + task % turns;
+      const int64_t matrix = task / turns / tiles * turns + task % turns;
       const int64_t tile = task / turns % tiles;
       const int64_t row = tile / across * tile_rows;
       const int64_t column = tile % across * tile_columns;

@@ -75,6 +75,8 @@ TEST_CASE("a fill value must lie within its integer dtype") {
   CHECK_ERROR("full: 300 is out of range for uint8", full(2, 300, DType::uint8));
   CHECK_ERROR("full_like: -1 is out of range for uint8", full_like(zeros(2, DType::uint8), -1));
   CHECK_ERROR("is out of range for int32", tensor(int64_t{1} << 31, DType::int32));
+  CHECK_ERROR("-1 is out of range for uint8",
+              pad(zeros(2, DType::uint8), {{1, 1}}, "constant", -1));
   CHECK_ERROR("nan is out of range for int64", full(2, NAN, DType::int64));
   CHECK(full({}, 255.9, DType::uint8).item<int>() == 255);
   CHECK(full({}, INT64_MAX, DType::int64).item<int64_t>() == INT64_MAX);

@@ -176,7 +176,6 @@ void for_each_uniform_bundle(const Stretch& stretch, int64_t channels, const Bod
   Stretch within = stretch;
   within.pixels = channels / lanes;
   within.source_step = within.target_step = lanes;
-
   within.source_ahead = stretch.source_step;
   within.target_ahead = stretch.target_step;
   for (int64_t pixel = 0; pixel < stretch.pixels; ++pixel) {
