@@ -6,7 +6,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 else()
   message(FATAL_ERROR "reel runs on x86-64 and AArch64, not on ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
-set(avx2_flags -mavx2 -mfma)
+set(avx2_flags -mavx2 -mfma -mf16c)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl
                  -mprefer-vector-width=512)
 if(REEL_EMULATE_AVX512)

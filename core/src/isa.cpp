@@ -5,6 +5,10 @@
 #include <reel/internal/active_isa.hpp>
 #include <reel/internal/fail.hpp>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 namespace reel {
 
 constinit int detail::chosen_isa = -1;
@@ -33,6 +37,11 @@ std::vector<Isa> supported_isas() {
   // Unlike xsimd 8's detection, these builtins also ask whether the system saves the registers.
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return {Isa::sse2};
+  // Clang 14's builtin does not know this one.
+  unsigned unused = 0;
+  unsigned features = 0;
+  if (__get_cpuid(1, &unused, &unused, &features, &unused) == 0 || (features & bit_F16C) == 0)
+    return {Isa::sse2};
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512vl")) {

@@ -1,58 +1,12 @@
-// Loops that move elements: conversion, selection and strided copies.
+// Loops that move elements: selection and strided copies.
 #include <reel/internal/element.hpp>
 #include <reel/kernels/map.hpp>
 
-#include "vec.hpp"
+#include "short_rows.hpp"
 
 namespace reel::kernels {
 
 namespace {
-
-/// Compilers vectorise loads of bytes, but not of bool.
-template <class T>
-using Loaded = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
-
-/// `convert<int32_t>` of one vector. Compilers make slow code of its branches.
-template <class T>
-[[gnu::always_inline]] inline void saturate_vector(int32_t* to, const T* from) {
-  using V = Vec<T>;
-  using Integers [[gnu::vector_size(V::lanes * sizeof(int32_t))]] = int32_t;
-
-  const V x = V::load(from);
-  if (__builtin_expect(xsimd::all(abs(x) < 0x1p31), 1)) {
-    const Integers whole = __builtin_convertvector(x.native(), Integers);
-    __builtin_memcpy(to, &whole, sizeof(whole));
-    return;
-  }
-  for (int i = 0; i < V::lanes; ++i) to[i] = convert<int32_t>(from[i]);
-}
-
-template <class To, class From>
-[[gnu::always_inline]] inline void convert_run(To* __restrict to, const From* __restrict from,
-                                               int64_t count) {
-  int64_t done = 0;
-  if constexpr (std::is_same_v<To, int32_t> && std::is_floating_point_v<From>) {
-    constexpr int lanes = Vec<From>::lanes;
-    if (count >= lanes) {
-      for (; done + lanes < count; done += lanes) saturate_vector(to + done, from + done);
-      return saturate_vector(to + count - lanes, from + count - lanes);
-    }
-  }
-#if defined(__AVX512F__)
-  if constexpr (std::is_same_v<To, Float16> && std::is_floating_point_v<From>) {
-    for (; done + 16 <= count; done += 16) {
-      __m512 floats;
-      for (int i = 0; i < 16; ++i) floats[i] = static_cast<float>(from[done + i]);
-      _mm256_storeu_epi16(to + done, _mm512_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
-    }
-  }
-  if constexpr (std::is_same_v<To, float> && std::is_same_v<From, Float16>) {
-    for (; done + 16 <= count; done += 16)
-      _mm512_storeu_ps(to + done, _mm512_cvtph_ps(_mm256_loadu_epi16(from + done)));
-  }
-#endif
-  for (; done < count; ++done) to[done] = convert<To>(from[done]);
-}
 
 template <class T, int most_rows = Vec<T>::lanes, int most_columns = Vec<T>::lanes>
 [[gnu::flatten]] void transpose_squares(const CopyMatrix& copy) {
@@ -77,6 +31,72 @@ template <class T, int most_rows = Vec<T>::lanes, int most_columns = Vec<T>::lan
   });
 }
 
+/// A transpose to or from contiguous rows of a few elements. The long side's rows lie `stride`
+/// apart.
+template <class T, bool gives_short_rows>
+[[gnu::flatten]] void transpose_short_rows(T* out, const T* in, int64_t count, int64_t length,
+                                           int64_t stride) {
+  using V = Vec<T>;
+  with_few<T>(length, [&]<int few>(std::integral_constant<int, few>) {
+    for_each_vector<T>(count, [&](int64_t first, int64_t n) {
+      V columns[few];
+      if constexpr (gives_short_rows) {
+        REEL_UNROLL
+        for (int j = 0; j < few; ++j) columns[j] = V::load(in + j * stride + first, n);
+        store_interleaved<few>(columns, out + first * few, n);
+      } else {
+        load_interleaved<few>(columns, in + first * few, n);
+        REEL_UNROLL
+        for (int j = 0; j < few; ++j) columns[j].store(out + j * stride + first, n);
+      }
+    });
+  });
+}
+
+/// For neighbours in each row of `out`, and in each column of `in`. Says whether it suits.
+template <class T>
+bool transpose_as_vectors(const CopyMatrix& copy) {
+  constexpr int few = few_lanes<T>;
+  auto* const out = static_cast<T*>(copy.out);
+  const auto* const in = static_cast<const T*>(copy.in);
+  if (copy.columns <= few && copy.out_row_stride == copy.columns) {
+    transpose_short_rows<T, true>(out, in, copy.rows, copy.columns, copy.in_column_stride);
+  } else if (copy.rows <= few && copy.in_column_stride == copy.rows) {
+    transpose_short_rows<T, false>(out, in, copy.columns, copy.rows, copy.out_row_stride);
+  } else if (copy.rows <= 2 || copy.columns <= 2) {
+    return false;
+  } else if (copy.rows <= few) {
+    transpose_squares<T, few>(copy);
+  } else if (copy.columns <= few) {
+    transpose_squares<T, Vec<T>::lanes, few>(copy);
+  } else {
+    transpose_squares<T>(copy);
+  }
+  return true;
+}
+
+/// Writes `source_of(row)(column, count)` to each row of `out`, in whole vectors where it can.
+template <class T, class SourceOf>
+[[gnu::flatten]] void write_rows(const CopyMatrix copy, const SourceOf source_of) {
+  constexpr int lanes = Vec<T>::lanes;
+  T* out = static_cast<T*>(copy.out);
+  int64_t row = 0;
+  // The last vector of a row overlaps the one before, or else the next rows, which come later.
+  if (const int64_t last = copy.columns - lanes; last >= 0) {
+    for (; row < copy.rows; ++row, out += copy.out_row_stride) {
+      const auto vector_at = source_of(row);
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < last; i += lanes) vector_at(i, lanes).store(out + i);
+      vector_at(last, lanes).store(out + last);
+    }
+  } else if (copy.out_row_stride == copy.columns) {
+    for (; (copy.rows - row) * copy.columns >= lanes; ++row, out += copy.columns)
+      source_of(row)(0, copy.columns).store(out);
+  }
+  for (; row < copy.rows; ++row, out += copy.out_row_stride)
+    source_of(row)(0, copy.columns).store(out, copy.columns);
+}
+
 /// Rows of neighbouring elements, or of one element repeated, moved as vectors.
 template <class T>
 void copy_rows(CopyMatrix copy) {
@@ -93,16 +113,16 @@ void copy_rows(CopyMatrix copy) {
     copy_rows<T>({out + length, length, 1, out, 0, 1, whole - 1, length, copy.dtype});
     return copy_rows<T>({out + whole * length, 0, 1, out, 0, 1, 1, rest, copy.dtype});
   }
-  for (int64_t row = 0; row < copy.rows; ++row) {
-    const T* in = static_cast<const T*>(copy.in) + row * copy.in_row_stride;
-    T* out = static_cast<T*>(copy.out) + row * copy.out_row_stride;
-    if (copy.in_column_stride == 0) {
-      const V value = *in;
-      for_each_vector<T>(copy.columns, [&](int64_t i, int64_t n) { value.store(out + i, n); });
-    } else {
-      for_each_vector<T>(copy.columns,
-                         [&](int64_t i, int64_t n) { V::load(in + i, n).store(out + i, n); });
-    }
+  const auto* const in = static_cast<const T*>(copy.in);
+  const int64_t stride = copy.in_row_stride;
+  if (copy.in_column_stride == 0) {
+    write_rows<T>(copy, [=](int64_t row) {
+      return [value = V(in[row * stride])](int64_t, int64_t) { return value; };
+    });
+  } else {
+    write_rows<T>(copy, [=](int64_t row) {
+      return [from = in + row * stride](int64_t i, int64_t n) { return V::load(from + i, n); };
+    });
   }
 }
 
@@ -169,15 +189,6 @@ void copy_elements(const CopyMatrix copy) {
 }  // namespace
 
 template <Isa>
-void Convert::run() const {
-  with_type(in_dtype, [&]<class From>() {
-    with_type(out_dtype, [&]<class To>() {
-      convert_run(static_cast<To*>(out), static_cast<const Loaded<From>*>(in), count);
-    });
-  });
-}
-
-template <Isa>
 void Select::run() const {
   with_bits_type(dtype, [&]<class T>() {
     const auto* flags = reinterpret_cast<const uint8_t*>(condition);
@@ -203,24 +214,21 @@ void CopyMatrix::run() const {
         out_column_stride == 1 && in_row_stride != 0) {
       return copy_short_rows(*this, sizeof(T));
     }
-    if (columns <= 2 && rows > columns && in_row_stride != 0) return copy_columns<T>(*this);
     if constexpr (sizeof(T) >= sizeof(float)) {
       using Float = std::conditional_t<sizeof(T) == sizeof(float), float, double>;
-      if (out_column_stride == 1) {
-        if (in_column_stride == 0 || in_column_stride == 1) return copy_rows<Float>(*this);
-        if (in_row_stride == 1 && rows > 2 && columns > 2) {
-          constexpr int few = few_lanes<Float>;
-          if (rows <= few) return transpose_squares<Float, few>(*this);
-          if (columns <= few) return transpose_squares<Float, Vec<Float>::lanes, few>(*this);
-          return transpose_squares<Float>(*this);
-        }
-      }
+      const bool repeats_few = in_column_stride == 0 && columns <= few_lanes<Float>;
+      const bool transposes = out_column_stride == 1 && in_row_stride == 1 &&
+                              (repeats_few || (in_column_stride != 0 && in_column_stride != 1));
+      if (transposes && lesser(rows, columns) > 1 && transpose_as_vectors<Float>(*this)) return;
+      const bool is_narrow = columns <= 2 && rows > columns && in_row_stride != 0;
+      if (out_column_stride == 1 && (in_column_stride == 0 || in_column_stride == 1) && !is_narrow)
+        return copy_rows<Float>(*this);
     }
-    columns<8 && rows> columns ? copy_columns<T>(*this) : copy_elements<T>(*this);
+    if (columns < lesser(8, rows)) return copy_columns<T>(*this);
+    copy_elements<T>(*this);
   });
 }
 
-REEL_INSTANTIATE(Convert)
 REEL_INSTANTIATE(Select)
 REEL_INSTANTIATE(CopyMatrix)
 

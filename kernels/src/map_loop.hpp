@@ -17,18 +17,30 @@ struct Stream {
   int64_t step = Vec<T>::lanes;
 };
 
-/// Holds the only copy of the function's code, which serves the tail too.
+/// Holds the only copy of a long function's code, which serves the tail too.
 template <class Function, class T>
 [[gnu::noinline, gnu::flatten]] void map_whole_vectors(const Function function, T* out, Stream<T> a,
                                                        Stream<T> b, int64_t vectors) {
   using V = Vec<T>;
-  for (; vectors > 0; --vectors, out += V::lanes, a.data += a.step, b.data += b.step) {
+  const auto take_next = [&] {
     if constexpr (Function::arity == 1) {
       function.value(V::load(a.data)).store(out);
+      a.data += V::lanes;
     } else {
       function.value(V::load(a.data), V::load(b.data)).store(out);
+      a.data += a.step;
+      b.data += b.step;
+    }
+    out += V::lanes;
+  };
+  // The loop itself would take as long as the cheapest functions do.
+  if constexpr (Function::cost == 1) {
+    for (; vectors >= 4; vectors -= 4) {
+      REEL_UNROLL
+      for (int i = 0; i < 4; ++i) take_next();
     }
   }
+  for (; vectors > 0; --vectors) take_next();
 }
 
 template <class Function, class T>

@@ -13,13 +13,16 @@ template <class T>
 }
 
 /// Rows to a band: few enough to stay in cache, and enough that the bands' sums take little room.
-int64_t band_height(int64_t columns) { return lesser(greater_of(grain_for(2 * columns), 16), 256); }
+/// A few long rows still make two.
+int64_t band_height(int64_t rows, int64_t columns) {
+  return lesser(greater_of(grain_for(2 * columns), lesser(divide_up(rows, 2), 16)), 256);
+}
 
 /// Calls `body(first_row, end_row, sums)` for each band, on all threads, and adds up the two rows
 /// of `columns` sums that each leaves.
 template <class T, class Body>
 void sum_over_bands(T* totals, int64_t rows, int64_t columns, const Body& body) {
-  const int64_t height = band_height(columns);
+  const int64_t height = band_height(rows, columns);
   const int64_t bands = divide_up(rows, height);
   const Scratch<T> sums(bands * 2 * columns);
   parallel_for(
@@ -121,11 +124,13 @@ void NormalizeRowsGradient<T>::run() const {
           const auto scaled = [&](int64_t i, int64_t n) {
             return given(i, n) * load_or<T>(job.scale, i, n, 1);
           };
-          const V shift = job.centers ? sum_over<T>(length, scaled) * share : 0;
-          const V slope =
-              sum_over<T>(length,
-                          [&](int64_t i, int64_t n) { return scaled(i, n) * normal(i, n); }) *
-              share;
+          T totals[2];
+          sums_over(totals, length, [&](int64_t i, int64_t n, V* into) {
+            into[0] = scaled(i, n);
+            into[1] = into[0] * normal(i, n);
+          });
+          const V shift = job.centers ? totals[0] * share : 0;
+          const V slope = totals[1] * share;
           for_each_vector<T>(length, [&](int64_t i, int64_t n) {
             const V g = given(i, n);
             const V z = normal(i, n);
@@ -142,7 +147,7 @@ template <class T>
 template <Isa>
 void ColumnMoments<T>::run() const {
   using V = Vec<T>;
-  const int64_t height = band_height(columns);
+  const int64_t height = band_height(rows, columns);
   const int64_t bands = divide_up(rows, height);
   const Scratch<T> means(bands * columns);
   const Scratch<T> squares(bands * columns);

@@ -28,6 +28,10 @@ struct Reducer {
     if constexpr (reduction == Reduction::max) return maximum(total, x);
     if constexpr (reduction == Reduction::min) return minimum(total, x);
   }
+  template <class V>
+  [[gnu::always_inline]] static V first(V x) {
+    return identity == 0 ? add(V(0), x) : x;
+  }
   static constexpr auto merge = [](auto a, auto b) { return Reducer<of_partials, T>::add(a, b); };
 };
 
@@ -101,6 +105,26 @@ void sum_short_runs(T* __restrict out, const T* in, int64_t runs) {
   }
 }
 
+/// Reduces a few rows, `stride` apart, over a few vectors of columns. The result goes to `out`, or
+/// with `joins` is merged with what that holds.
+template <Reduction reduction, int vectors, class T>
+[[gnu::always_inline]] inline void reduce_strip(T* out, const T* in, int64_t rows, int64_t stride,
+                                                bool joins) {
+  using R = Reducer<reduction, T>;
+  using V = Vec<T>;
+  V totals[vectors];
+  REEL_UNROLL
+  for (int j = 0; j < vectors; ++j) totals[j] = R::first(V::load(in + j * V::lanes));
+  for (int64_t row = 1; row < rows; ++row) {
+    REEL_UNROLL
+    for (int j = 0; j < vectors; ++j)
+      totals[j] = R::add(totals[j], V::load(in + row * stride + j * V::lanes));
+  }
+  REEL_UNROLL
+  for (int j = 0; j < vectors; ++j, out += V::lanes)
+    (joins ? R::merge(V::load(out), totals[j]) : totals[j]).store(out);
+}
+
 /// Reduces `rows` rows, `stride` apart, into one.
 template <Reduction reduction, class T>
 [[gnu::flatten]] void reduce_rows(T* __restrict out, const T* in, int64_t rows, int64_t stride,
@@ -116,8 +140,14 @@ template <Reduction reduction, class T>
     constexpr auto merge = R::merge;
     constexpr int band = 8;
     const auto add_band = [&](int64_t first, int64_t count) __attribute__((always_inline)) {
+      int64_t done = 0;
+      // A few rows alone would leave each step waiting for the last.
+      for (; count > 0 && count < band && done + 4 * V::lanes <= width; done += 4 * V::lanes)
+        reduce_strip<reduction, 4>(out + done, in + first * stride + done, count, stride,
+                                   first > 0);
       for_each_vector<T>(
-          width, [&](int64_t i, int64_t n) __attribute__((always_inline)) {
+          width - done, [&](int64_t offset, int64_t n) __attribute__((always_inline)) {
+            const int64_t i = done + offset;
             const T* const column = in + first * stride + i;
             V totals[4] = {R::identity, R::identity, R::identity, R::identity};
             int64_t row = 0;

@@ -163,7 +163,7 @@ template <class T>
 template <Isa>
 void ProductOfOthers<T>::run() const {
   const int64_t length = extents.length;
-  if (extents.inner == 1) {
+  if (extents.inner == 1 && length > together) {
     return parallel_for(extents.outer, grain_for(length + 8), [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row)
         others_in_row(out + row * length, x + row * length, length);

@@ -6,6 +6,70 @@
 
 namespace reel::kernels::inline REEL_TARGET {
 
+/// Calls `body` with a `length` up to `few_lanes` as a std::integral_constant, unless it is 0.
+template <class T, int few = few_lanes<T>, class Body>
+[[gnu::always_inline]] inline void with_few(int64_t length, const Body& body) {
+  if constexpr (few > 0) {
+    if (length < few) return with_few<T, few - 1>(length, body);
+    body(std::integral_constant<int, few>());
+  }
+}
+
+/// Lane i is element `place[i]` of the `count` vectors `from`, laid end to end.
+template <int count, int... place, class T, int... lane>
+[[gnu::always_inline]] inline Vec<T> picked(const Vec<T>* from,
+                                            std::integer_sequence<int, lane...> all) {
+  constexpr int lanes = Vec<T>::lanes;
+  const auto last = from[count - 1].native();
+  if constexpr (count <= 2) {
+    return Vec<T>::from(__builtin_shufflevector(from[0].native(), last, (place % (2 * lanes))...));
+  } else {
+    return Vec<T>::from(
+        __builtin_shufflevector(picked<count - 1, place...>(from, all).native(), last,
+                                (place / lanes == count - 1 ? lanes + place % lanes : lane)...));
+  }
+}
+
+/// Transposes a matrix of [height, width] whose elements fill a few vectors.
+template <int height, int width, int done = 0, class T, int... lane>
+[[gnu::always_inline]] inline void transpose_dense(Vec<T>* to, const Vec<T>* from,
+                                                   std::integer_sequence<int, lane...> all) {
+  constexpr int lanes = Vec<T>::lanes;
+  to[done / lanes] =
+      picked<height * width / lanes, ((done + lane) % height * width + (done + lane) / height)...>(
+          from, all);
+  if constexpr (done + lanes < height * width)
+    transpose_dense<height, width, done + lanes>(to, from, all);
+}
+
+/// How many of `size` contiguous elements lie in vector `index` of them.
+template <class T>
+[[gnu::always_inline]] inline int64_t share_of_vector(int64_t size, int index) {
+  return greater_of(lesser(size - index * Vec<T>::lanes, Vec<T>::lanes), 0);
+}
+
+/// Reads `count` contiguous rows of `few` elements as one vector for each column.
+template <int few, class T>
+[[gnu::always_inline]] inline void load_interleaved(Vec<T>* columns, const T* rows, int64_t count) {
+  constexpr int lanes = Vec<T>::lanes;
+  Vec<T> parts[few];
+  REEL_UNROLL
+  for (int i = 0; i < few; ++i)
+    parts[i] = Vec<T>::load(rows + i * lanes, share_of_vector<T>(count * few, i));
+  transpose_dense<lanes, few>(columns, parts, std::make_integer_sequence<int, lanes>());
+}
+
+template <int few, class T>
+[[gnu::always_inline]] inline void store_interleaved(const Vec<T>* columns, T* rows,
+                                                     int64_t count) {
+  constexpr int lanes = Vec<T>::lanes;
+  Vec<T> parts[few];
+  transpose_dense<few, lanes>(parts, columns, std::make_integer_sequence<int, lanes>());
+  REEL_UNROLL
+  for (int i = 0; i < few; ++i)
+    parts[i].store(rows + i * lanes, share_of_vector<T>(count * few, i));
+}
+
 /// Moves `count` contiguous rows, of `length` elements up to `most_columns`, to and from one vector
 /// for each column.
 template <class T, int most_columns>
@@ -28,26 +92,34 @@ struct ShortRows {
     }
   }
 
-  /// Fills all `most` columns.
   void load(V* columns, const T* rows) const {
-    V square[V::lanes];
-    REEL_UNROLL
-    for (int r = 0; r < V::lanes; ++r)
-      square[r] = r < count ? V::load(rows + r * length, length) : V(0);
-    transpose(square);
-    REEL_UNROLL
-    for (int j = 0; j < most; ++j) columns[j] = square[j];
+    if constexpr (most == few_lanes<T>) {
+      REEL_UNROLL
+      for (int j = 0; j < most; ++j) columns[j] = 0;
+      with_few<T>(length,
+                  [&](auto few) { load_interleaved<decltype(few)::value>(columns, rows, count); });
+    } else {
+      REEL_UNROLL
+      for (int r = 0; r < most; ++r)
+        columns[r] = r < count ? V::load(rows + r * length, length) : V(0);
+      transpose(columns);
+    }
   }
 
-  /// Reads all `most` columns.
+  /// Reads all `most` columns, as `load` fills them.
   void store(const V* columns, T* rows) const {
-    V square[V::lanes];
-    REEL_UNROLL
-    for (int j = 0; j < most; ++j) square[j] = columns[j];
-    transpose<T, most>(square);
-    REEL_UNROLL
-    for (int r = 0; r < V::lanes; ++r) {
-      if (r < count) square[r].store(rows + r * length, length);
+    if constexpr (most == few_lanes<T>) {
+      with_few<T>(length,
+                  [&](auto few) { store_interleaved<decltype(few)::value>(columns, rows, count); });
+    } else {
+      V square[most];
+      REEL_UNROLL
+      for (int j = 0; j < most; ++j) square[j] = columns[j];
+      transpose(square);
+      REEL_UNROLL
+      for (int r = 0; r < most; ++r) {
+        if (r < count) square[r].store(rows + r * length, length);
+      }
     }
   }
 };

@@ -85,8 +85,10 @@ void copy_into(const Tensor& to, const Tensor& from) {
 
   const int64_t rows = shape[-2];
   const int64_t columns = shape[-1];
-  const int64_t tile_columns =
-      std::min(columns, transposes && rows >= 64 ? 128 : kernels::task_elements);
+  const int64_t widest = !transposes  ? kernels::task_elements
+                         : rows >= 64 ? 128
+                                      : kernels::round_up(kernels::grain_for(rows), 16);
+  const int64_t tile_columns = std::min(columns, widest);
   const int64_t tile_rows = std::min(
       rows, kernels::round_up(kernels::grain_for(turns * tile_columns), transposes ? 16 : 1));
   const int64_t across = divide_up(columns, tile_columns);

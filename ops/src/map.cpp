@@ -27,52 +27,69 @@ int64_t bytes_in(int64_t count, DType dtype) {
   return count * static_cast<int64_t>(size_of(dtype));
 }
 
-/// Serves one input's tiles as contiguous runs in the loop's dtype.
+/// Serves one input's tiles as contiguous rows in the loop's dtype.
 class TileReader {
  public:
-  void open(const Tensor& input, DType wanted, int64_t row_stride, int64_t column_stride) {
+  struct Rows {
+    const char* first;
+    int64_t bytes_apart;
+  };
+
+  /// If `joins_rows`, a tile's rows follow one another. If `takes_singles`, a row that is one
+  /// element repeated may come as that element.
+  void open(const Tensor& input, DType wanted, const Strides& strides, bool joins_rows,
+            bool takes_singles) {
     data_ = static_cast<const char*>(input.raw_data());
     dtype_ = input.dtype();
     wanted_ = wanted;
-    row_stride_ = row_stride;
-    column_stride_ = column_stride;
+    row_stride_ = strides[-2];
+    column_stride_ = strides[-1];
+    gives_singles_ = takes_singles && !joins_rows && column_stride_ == 0 && dtype_ == wanted_;
+    is_ready_ = gives_singles_ || (!joins_rows && column_stride_ == 1 && dtype_ == wanted_);
   }
 
-  bool is_constant_along_rows() const { return column_stride_ == 0 && dtype_ == wanted_; }
-  const void* at(int64_t offset) const { return data_ + bytes_in(offset, dtype_); }
+  bool gives_singles() const { return gives_singles_; }
 
-  const void* read(int64_t offset, int64_t rows, int64_t columns) {
-    const void* tile = at(offset);
+  Rows read(int64_t offset, int64_t rows, int64_t columns) {
+    const char* tile = data_ + bytes_in(offset, dtype_);
     const bool is_run = column_stride_ == 1 && (rows == 1 || row_stride_ == columns);
-    if (is_run && dtype_ == wanted_) return tile;
+    if (is_ready_ || (is_run && dtype_ == wanted_)) return {tile, bytes_in(row_stride_, dtype_)};
     // A broadcast input offers the same tile again and again.
-    if (tile == last_tile_ && rows * columns <= last_count_) return ready_.bytes;
-    last_tile_ = tile;
-    last_count_ = rows * columns;
-    Buffer gathered;
-    if (!is_run) {
-      void* to = dtype_ == wanted_ ? ready_.bytes : gathered.bytes;
-      launch(kernels::CopyMatrix{to, columns, 1, tile, row_stride_, column_stride_, rows, columns,
-                                 dtype_});
-      tile = to;
+    if (tile != held_.tile || rows > held_.rows || columns > held_.columns) {
+      held_ = {tile, rows, columns};
+      Buffer gathered;
+      if (!is_run) {
+        char* to = dtype_ == wanted_ ? buffer_.bytes : gathered.bytes;
+        launch(kernels::CopyMatrix{to, columns, 1, tile, row_stride_, column_stride_, rows, columns,
+                                   dtype_});
+        tile = to;
+      }
+      if (dtype_ != wanted_)
+        launch(kernels::Convert{buffer_.bytes, wanted_, tile, dtype_, rows * columns});
     }
-    if (dtype_ != wanted_)
-      launch(kernels::Convert{ready_.bytes, wanted_, tile, dtype_, last_count_});
-    return ready_.bytes;
+    return {buffer_.bytes, bytes_in(held_.columns, wanted_)};
   }
 
  private:
-  Buffer ready_;
+  Buffer buffer_;
   const char* data_;
   DType dtype_;
   DType wanted_;
   int64_t row_stride_;
   int64_t column_stride_;
-  const void* last_tile_ = nullptr;
-  int64_t last_count_ = 0;
+  bool gives_singles_;
+  bool is_ready_;
+  struct {
+    const char* tile = nullptr;
+    int64_t rows = 0;
+    int64_t columns = 0;
+  } held_;
 };
 
-/// The output as matrices cut into tiles: whole short rows, or parts of one long row.
+/// The most elements up to `limit` that make whole vectors, if any do.
+int64_t in_whole_vectors(int64_t limit) { return limit < 16 ? limit : limit / 16 * 16; }
+
+/// The output as matrices cut into tiles: whole short rows, or parts of long ones.
 struct Tiling {
   Shape shape;
   Strides strides[most_loop_inputs];
@@ -93,25 +110,36 @@ struct Tiling {
     }
     rows = shape[-2];
     columns = shape[-1];
-    tile_columns = std::min(columns, tile_elements);
-    tile_rows = columns >= long_row ? 1 : std::min(rows, tile_elements / tile_columns);
+    if (joins_rows()) {
+      tile_columns = columns;
+      tile_rows = std::min(rows, in_whole_vectors(tile_elements / columns));
+    } else {
+      // The few rows of a transposed input share each cache line, so they are gathered together.
+      const auto is_interleaved = [&](const Strides& each) {
+        return each[-2] == 1 && each[-1] > 1;
+      };
+      tile_rows =
+          std::any_of(used.begin(), used.end(), is_interleaved) ? std::min<int64_t>(rows, 16) : 1;
+      tile_columns = std::min(columns, in_whole_vectors(tile_elements / tile_rows));
+    }
     down = divide_up(rows, tile_rows);
     across = divide_up(columns, tile_columns);
   }
+  bool joins_rows() const { return columns < long_row; }
   int outer_rank() const { return shape.rank() - 2; }
   int64_t count() const { return shape.product(0, outer_rank()) * down * across; }
 };
 
-/// Calls `body(runs, start)` with each of these tiles of the inputs, and its place in the output.
+/// Calls `body(runs, start)` with the runs in these tiles of the inputs, and their place in the
+/// output.
 template <class Body>
 void read_tiles(Inputs inputs, std::span<const DType> dtypes, bool takes_singles,
                 const Tiling& tiling, int64_t begin, int64_t end, const Body& body) {
   TileReader readers[most_loop_inputs];
   Runs runs{};
   for (size_t i = 0; i < inputs.size(); ++i) {
-    readers[i].open(*inputs[i], dtypes[i], tiling.strides[i][-2], tiling.strides[i][-1]);
-    if (takes_singles && tiling.tile_rows == 1 && readers[i].is_constant_along_rows())
-      runs.singles |= 1U << i;
+    readers[i].open(*inputs[i], dtypes[i], tiling.strides[i], tiling.joins_rows(), takes_singles);
+    if (readers[i].gives_singles()) runs.singles |= 1U << i;
   }
   int64_t matrix = begin / tiling.across / tiling.down;
   int64_t row = begin / tiling.across % tiling.down * tiling.tile_rows;
@@ -119,15 +147,20 @@ void read_tiles(Inputs inputs, std::span<const DType> dtypes, bool takes_singles
   for (int64_t tile = begin; tile < end; ++tile) {
     const int64_t rows = std::min(tiling.tile_rows, tiling.rows - row);
     const int64_t columns = std::min(tiling.tile_columns, tiling.columns - column);
+    TileReader::Rows tiles[most_loop_inputs];
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Strides& strides = tiling.strides[i];
       const int64_t start = offset_of(matrix, tiling.shape, strides, tiling.outer_rank()) +
                             row * strides[-2] + column * strides[-1];
-      runs.in[i] = (runs.singles >> i & 1) != 0 ? readers[i].at(start)
-                                                : readers[i].read(start, rows, columns);
+      tiles[i] = readers[i].read(start, rows, columns);
     }
-    runs.count = rows * columns;
-    body(runs, (matrix * tiling.rows + row) * tiling.columns + column);
+    const int64_t rows_in_run = tiling.joins_rows() ? rows : 1;
+    runs.count = rows_in_run * columns;
+    for (int64_t r = 0; r < rows; r += rows_in_run) {
+      for (size_t i = 0; i < inputs.size(); ++i)
+        runs.in[i] = tiles[i].first + r * tiles[i].bytes_apart;
+      body(runs, (matrix * tiling.rows + row + r) * tiling.columns + column);
+    }
     if ((column += columns) < tiling.columns) continue;
     column = 0;
     if ((row += rows) < tiling.rows) continue;

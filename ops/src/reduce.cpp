@@ -100,7 +100,7 @@ void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis
                  const Tensor& out) {
   auto [current, reduced, result_strides] =
       rearranged(x, axis.mask(x.rank()), OverAxes{axis}.kept_shape(x.shape()));
-  const bool writes_directly = dtype == out.dtype() && current.id() == x.id();
+  const bool keeps_order = current.id() == x.id();
   if (current.dtype() != dtype) current = packed(current, dtype);
   while (reduced != 0) {
     // The first group of neighbouring axes goes first, as it leaves the longest rows to vectorise.
@@ -118,7 +118,8 @@ void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis
       reduced &= ~(1U << i);
       shape[i] = 1;
     }
-    const bool is_final = reduced == 0 && writes_directly;
+    const bool is_final = reduced == 0 && dtype == out.dtype() &&
+                          (keeps_order || out.view(shape, result_strides).is_contiguous());
     const Tensor partial = is_final ? out : Tensor::uninitialized(shape, dtype);
     pass(output_data(partial), current.raw_data(), *group);
     if (is_final) return;

@@ -65,6 +65,8 @@ TEST_CASE("products are right in every way of cutting them up") {
   check_product(20, 1100, 70);    // two stretches of depth
   check_product(5, 9000, 7);      // pieces of depth
   check_product(31, 601, 130);    // halves of the depth
+  for (const int64_t depth : {1, 2, 3, 4}) check_product(3, depth, 9001);  // shallow rows
+  check_product(3, 700, 2);                                                // a few long dots
   check_product(2100, 1, 65);
   check_product(2100, 1, 1);
 }

@@ -66,6 +66,21 @@ TEST_CASE("thin matrices are reduced and scanned along either axis") {
   });
 }
 
+TEST_CASE("a few long rows are combined with upright, transposed and repeated operands") {
+  for (const DType dtype : {DType::float16, DType::float32, DType::float64}) {
+    for (const int64_t few : {2, 3, 4, 5, 17}) {
+      const Tensor x = cast(round(8 * testing::sample({few, 1301}, 1)), dtype);
+      const Tensor turned = transpose(contiguous(transpose(x)));
+      CHECK(contiguous(turned).to_vector<double>() == x.to_vector<double>());
+      CHECK_SAME(x + turned, 2 * x);
+      CHECK_SAME(transpose(x) + transpose(turned), transpose(2 * x));
+      const Tensor column = x(ellipsis, Slice{0, 1});
+      CHECK_SAME(turned - column, x - contiguous(broadcast_to(column, x.shape())));
+      CHECK_SAME(sum(x, 0), cumsum(x, 0)(-1));
+    }
+  }
+}
+
 TEST_CASE("a NaN in a short row reaches that row's result and no other") {
   const Tensor x = where(reshape(arange(rows * 5), {rows, 5}) == 17 * 5 + 3, NAN, ones({rows, 5}));
   const Tensor is_spoilt = arange(rows) == 17;
@@ -109,6 +124,8 @@ TEST_CASE("pixels of any size are flipped") {
 TEST_CASE("thin matrices are copied and cut to triangles") {
   for_each_thin([](const Tensor& matrix) {
     CHECK(contiguous(matrix).to_vector<double>() == matrix.to_vector<double>());
+    const Tensor repeated = broadcast_to(matrix(ellipsis, Slice{0, 1}), matrix.shape());
+    CHECK(contiguous(repeated).to_vector<double>() == repeated.to_vector<double>());
     const Tensor x = stack({matrix, -matrix});
     const Tensor diagonals = arange(x.shape(2)) - expand_dims(arange(rows), 1);
     for (const int64_t k : {-40, 0, 2}) {

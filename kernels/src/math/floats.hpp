@@ -63,11 +63,11 @@ template <class T>
 }
 
 /// `where(condition, x, otherwise())`, without the call if no lane needs it. On mixed data, a
-/// vector of few lanes would mispredict that too often.
+/// vector of two lanes would mispredict that too often.
 template <class T, class Otherwise>
 [[gnu::always_inline]] inline Vec<T> where_else(const typename Vec<T>::Mask& condition,
                                                 const Vec<T>& x, const Otherwise& otherwise) {
-  if (Vec<T>::lanes >= 8 && xsimd::all(condition)) return x;
+  if (Vec<T>::lanes >= 4 && xsimd::all(condition)) return x;
   return where(condition, x, otherwise());
 }
 

@@ -11,7 +11,9 @@ REEL_FROM_XSIMD(round, nearbyint)
 /// an integer even where none holds it.
 template <class T, class Rounding>
 Vec<T> rounded_by(Vec<T> x, const Rounding& rounding) {
-#if defined(__x86_64__) && !defined(__SSE4_1__)
+#if defined(__SSE4_1__)
+  return rounding(x.batch);
+#elif defined(__x86_64__)
   if constexpr (sizeof(T) == sizeof(double)) {
     const auto may_have_fraction = abs(x) < 0x1p52;
     const Vec<T> small = where(may_have_fraction, x, Vec<T>(T{0}));

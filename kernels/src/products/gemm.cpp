@@ -47,6 +47,10 @@ template <class T>
 void multiply_along_rows(const Gemm<T>& job) {
   const int64_t vectors = job.rows * divide_up(job.columns, Vec<T>::lanes);
   if (vectors <= 3 && job.depth >= 16 && job.b.column_stride == 1) return multiply_few_vectors(job);
+  if (job.depth <= most_shallow && job.rows <= 8 && job.columns > 4 * panel_width<T> &&
+      job.b.column_stride == 1) {
+    return multiply_shallow(job);
+  }
   multiply_blocks(job);
 }
 

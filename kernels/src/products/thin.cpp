@@ -61,13 +61,36 @@ template <int height, int few, class T>
     }).store(sums + i, lesser(V::lanes, count - i));
 }
 
-template <int few, class T>
+template <int few, class T, int height = lesser(8, vector_registers / 2 / few)>
 void dot_all_rows(T* sums, Matrix<T> a, int64_t rows, const T* vectors, int64_t depth) {
-  constexpr int height = lesser(8, vector_registers / 2 / few);
-  int64_t row = 0;
-  for (; row + height <= rows; row += height)
-    dot_rows<height, few>(sums + row * few, a.from(row, 0), vectors, depth);
-  for (; row < rows; ++row) dot_rows<1, few>(sums + row * few, a.from(row, 0), vectors, depth);
+  for (; rows >= height; rows -= height, sums += height * few, a = a.from(height, 0))
+    dot_rows<height, few>(sums, a, vectors, depth);
+  if constexpr (height > 1) {
+    if (rows > 0) dot_all_rows<few, T, height / 2>(sums, a, rows, vectors, depth);
+  }
+}
+
+/// Columns [begin, end) of a product of just `depth` terms.
+template <int depth, class T>
+[[gnu::flatten]] void multiply_shallow_columns(Gemm<T> job, int64_t begin, int64_t end) {
+  using V = Vec<T>;
+  const T* const b = job.b.data + begin;
+  const T* const bias = job.bias;
+  job.columns = end - begin;
+  job.c += begin;
+  job.bias = bias != nullptr ? bias + begin : nullptr;
+  for (int64_t row = 0; row < job.rows; ++row) {
+    V factors[depth];
+    REEL_UNROLL
+    for (int k = 0; k < depth; ++k) factors[k] = *job.a.from(row, k).data;
+    finish_rows(job, row, row + 1, [&](int64_t, int64_t column, int64_t n) {
+      V sum = 0;
+      REEL_UNROLL
+      for (int k = 0; k < depth; ++k)
+        sum = fma(factors[k], V::load(b + k * job.b.row_stride + column, n), sum);
+      return sum;
+    });
+  }
 }
 
 }  // namespace
@@ -86,9 +109,14 @@ void multiply_by_dots(const Gemm<T>& job, T* sums, Matrix<T> a, int64_t rows, Ma
         .run<target>();
   }
   const T* const vectors = is_packed ? b.data : packed.data();
-  if (rows == 1 && few == 1) {
-    *sums = dot(a.data, vectors, depth);
-    return;
+  // So few sums together would each wait for their last term.
+  if (rows * few == 1 || (rows * few < 8 && depth >= 32 * Vec<T>::lanes)) {
+    const int64_t count = rows * few;
+    const int64_t threads = threads_for(job, 4 * count * (depth / Vec<T>::lanes));
+    return parallel_for(count, divide_up(count, threads), [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i)
+        sums[i] = dot(a.from(i / few, 0).data, vectors + i % few * depth, depth);
+    });
   }
   const int64_t threads = threads_for(job, 2 * rows * few * divide_up(depth, Vec<T>::lanes));
   parallel_for(rows, round_up(divide_up(rows, threads), 8), [&](int64_t begin, int64_t end) {
@@ -110,6 +138,18 @@ void multiply_few_vectors(const Gemm<T>& job) {
   });
 }
 
+template <class T>
+void multiply_shallow(const Gemm<T>& job) {
+  constexpr decltype(&multiply_shallow_columns<1, T>) ways[most_shallow] = {
+      multiply_shallow_columns<1, T>, multiply_shallow_columns<2, T>,
+      multiply_shallow_columns<3, T>, multiply_shallow_columns<4, T>};
+  const int64_t grain = round_up(grain_for(job.rows + job.depth), 64);
+  parallel_for(job.columns, job.serial ? job.columns : grain,
+               [&](int64_t begin, int64_t end) { ways[job.depth - 1](job, begin, end); });
+}
+
+template void multiply_shallow(const Gemm<float>&);
+template void multiply_shallow(const Gemm<double>&);
 template void multiply_by_dots(const Gemm<float>&, float*, Matrix<float>, int64_t, Matrix<float>,
                                int64_t);
 template void multiply_by_dots(const Gemm<double>&, double*, Matrix<double>, int64_t,

@@ -24,6 +24,13 @@ void multiply_by_dots(const Gemm<T>& job, T* sums, Matrix<T> a, int64_t rows, Ma
 template <class T>
 void multiply_few_vectors(const Gemm<T>& job);
 
+inline constexpr int most_shallow = 4;
+
+/// A few long rows with at most `most_shallow` terms, for which a tile would be mostly overhead.
+/// The rows of b are contiguous.
+template <class T>
+void multiply_shallow(const Gemm<T>& job);
+
 /// Gives c its final value from sums that are contiguous, or the transpose of that.
 template <class T>
 void finish_from(const Gemm<T>& job, const T* sums, bool transposed);

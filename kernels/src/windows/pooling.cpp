@@ -30,10 +30,10 @@ void sum_windows(const SumWindows<T>& job) {
   });
 }
 
-/// Sends each window's gradient to its chosen pixel, an element at a time. That is quicker than
-/// having each pixel look at all its windows only when the windows are large.
+/// Sends each window's gradient to its chosen pixel, or else to all its pixels, an element at a
+/// time.
 template <class T>
-void scatter_to_chosen(const SumWindows<T>& job) {
+void scatter_from_windows(const SumWindows<T> job) {
   const int64_t channels = job.channels;
   const int64_t image_size = job.windows.pixels() / job.windows.batch * channels;
   const int64_t windows_size = job.windows.count() / job.windows.batch * channels;
@@ -42,22 +42,38 @@ void scatter_to_chosen(const SumWindows<T>& job) {
   const StretchWalk walk(one, Towards::windows, channels);
   parallel_for(job.windows.batch, grain_for(image_size), [&](int64_t begin, int64_t end) {
     const Scratch<int64_t> offsets(one.taps());
-    for (int64_t image = begin; image < end; ++image) {
-      T* const out = job.target + image * image_size;
-      __builtin_memset(out, 0, image_size * sizeof(T));
-      walk.walk(0, walk.parts(), [&](const Stretch& stretch) {
-        for (const Tap& tap : stretch) offsets[tap.number] = tap.offset;
+    __builtin_memset(job.target + begin * image_size, 0, (end - begin) * image_size * sizeof(T));
+    walk.walk(0, walk.parts(), [&](const Stretch& stretch) {
+      for (const Tap& tap : stretch) offsets[tap.number] = tap.offset;
+      for (int64_t image = begin; image < end; ++image) {
         for (int64_t pixel = 0; pixel < stretch.pixels; ++pixel) {
           const int64_t window = image * windows_size + stretch.target + pixel * channels;
-          T* const first = out + pixel * stretch.source_step;
+          T* const first = job.target + image * image_size + pixel * stretch.source_step;
           for (int64_t c = 0; c < channels; ++c) {
-            first[offsets[static_cast<int64_t>(job.chosen[window + c])] + c] +=
-                job.scale * job.source[window + c];
+            const T share = job.scale * job.source[window + c];
+            if (job.chosen != nullptr) {
+              first[offsets[static_cast<int64_t>(job.chosen[window + c])] + c] += share;
+            } else {
+              for (const Tap& tap : stretch) first[tap.offset + c] += share;
+            }
           }
         }
-      });
-    }
+      }
+    });
   });
+}
+
+/// Whether that is quicker than having each pixel look at all its windows, a vector at a time.
+template <class T>
+bool is_best_scattered(const SumWindows<T>& job) {
+  const int64_t taps = job.windows.taps();
+  if (job.chosen != nullptr)
+    return taps > 9 ? taps * divide_up(job.channels, Vec<T>::lanes) > 2 * job.channels
+                    : job.channels <= 4;
+  // Each line of the image is a stretch for each place in a stride, and these may be short.
+  const int64_t elements = job.windows.count() * taps * job.channels;
+  const WindowAxis& across = job.windows.axes[window_axes - 1];
+  return elements < 32 * (job.windows.pixels() / across.image) * across.stride;
 }
 
 }  // namespace
@@ -65,9 +81,9 @@ void scatter_to_chosen(const SumWindows<T>& job) {
 template <class T>
 template <Isa>
 void SumWindows<T>::run() const {
+  if (towards == Towards::image && is_best_scattered(*this)) return scatter_from_windows(*this);
   if (chosen == nullptr) return sum_windows<Taps::all>(*this);
   if (towards == Towards::windows) return sum_windows<Taps::chosen_by_target>(*this);
-  if (windows.taps() > greater_of(2 * Vec<T>::lanes, 9)) return scatter_to_chosen(*this);
   sum_windows<Taps::chosen_by_source>(*this);
 }
 
