@@ -38,17 +38,19 @@ template <std::floating_point T>
 #if defined(__F16C__)
 template <std::floating_point T>
 [[gnu::always_inline]] inline void convert_chunk(Float16* to, const T* from) {
-  REEL_UNROLL
-  for (int first = 0; first < chunk; first += Vec<float>::lanes) {
+  const auto floats_at = [from](int first) {
     Vec<float>::Native floats;
     for (int i = 0; i < Vec<float>::lanes; ++i) floats[i] = static_cast<float>(from[first + i]);
+    return floats;
+  };
 #if defined(__AVX512F__)
-    const auto halves = _mm512_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT);
+  const __m256i halves = _mm512_cvtps_ph(floats_at(0), _MM_FROUND_TO_NEAREST_INT);
 #else
-    const auto halves = _mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT);
+  // Converting straight into memory takes twice as long on AMD processors.
+  const __m256i halves = _mm256_set_m128i(_mm256_cvtps_ph(floats_at(8), _MM_FROUND_TO_NEAREST_INT),
+                                          _mm256_cvtps_ph(floats_at(0), _MM_FROUND_TO_NEAREST_INT));
 #endif
-    __builtin_memcpy(static_cast<void*>(to + first), &halves, sizeof(halves));
-  }
+  __builtin_memcpy(static_cast<void*>(to), &halves, sizeof(halves));
 }
 
 template <std::floating_point T>

@@ -1,6 +1,7 @@
 // Loops that move elements: selection and strided copies.
 #include <reel/internal/element.hpp>
 #include <reel/kernels/map.hpp>
+#include <reel/kernels/short_copy.hpp>
 
 #include "short_rows.hpp"
 
@@ -132,21 +133,14 @@ void double_up(T* __restrict out, const T* in, int64_t count) {
   for (int64_t i = 0; i < count; ++i) out[2 * i] = out[2 * i + 1] = in[i];
 }
 
-/// Rows of `piece` to twice that many neighbouring bytes, such as pixels, each in two moves that
-/// may overlap.
-template <int64_t piece = 16>
-void copy_short_rows(const CopyMatrix copy, int64_t size) {
-  const int64_t last = copy.columns * size - piece;
-  if constexpr (piece > 1) {
-    if (last < 0) return copy_short_rows<piece / 2>(copy, size);
-  }
+void copy_short_rows(const CopyMatrix job, int64_t size) {
+  with_row_copier(job.columns * size, [job, size](const auto copy) {
 #pragma GCC unroll 4
-  for (int64_t row = 0; row < copy.rows; ++row) {
-    const char* in = static_cast<const char*>(copy.in) + row * copy.in_row_stride * size;
-    char* out = static_cast<char*>(copy.out) + row * copy.out_row_stride * size;
-    __builtin_memcpy(out, in, piece);
-    __builtin_memcpy(out + last, in + last, piece);
-  }
+    for (int64_t row = 0; row < job.rows; ++row) {
+      copy(static_cast<char*>(job.out) + row * job.out_row_stride * size,
+           static_cast<const char*>(job.in) + row * job.in_row_stride * size);
+    }
+  });
 }
 
 /// Other short rows are copied a column at a time, in bands that stay in the cache.
@@ -210,7 +204,7 @@ void CopyMatrix::run() const {
         out_column_stride == 1) {
       return double_up(static_cast<T*>(out), static_cast<const T*>(in), rows);
     }
-    if (columns > 1 && columns * sizeof(T) <= 32 && in_column_stride == 1 &&
+    if (columns > 1 && columns * sizeof(T) <= short_row_bytes && in_column_stride == 1 &&
         out_column_stride == 1 && in_row_stride != 0) {
       return copy_short_rows(*this, sizeof(T));
     }

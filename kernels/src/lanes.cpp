@@ -1,5 +1,6 @@
 #include <reel/internal/element.hpp>
 #include <reel/kernels/lanes.hpp>
+#include <reel/kernels/short_copy.hpp>
 
 #include "strips.hpp"
 #include "vec.hpp"
@@ -16,18 +17,24 @@ namespace {
   __atomic_store_n(positions.strayed, true, __ATOMIC_RELAXED);
 }
 
+/// Fills `count` rows of `out` with the rows of `in`, `stride` apart, that `positions` name.
 template <class T>
-[[gnu::always_inline]] inline void copy_row(T* __restrict to, const T* from, int64_t length) {
-  if constexpr (sizeof(T) >= sizeof(float)) {
-    // A short row is copied before a call to memcpy would have begun.
-    if (const int64_t floats = length * (sizeof(T) / 4); floats <= 128) {
-      return for_each_vector<float>(floats, [&](int64_t i, int64_t n) {
-        Vec<float>::load(reinterpret_cast<const float*>(from) + i, n)
-            .store(reinterpret_cast<float*>(to) + i, n);
-      });
-    }
-  }
-  __builtin_memcpy(to, from, length * sizeof(T));
+[[gnu::flatten]] void copy_named_rows(T* __restrict out, const T* in, int64_t stride,
+                                      const int64_t* positions, int64_t count, int64_t length) {
+  const auto copy_all = [=](const auto copy) {
+    for (int64_t row = 0; row < count; ++row)
+      copy(out + row * length, in + positions[row] * stride);
+  };
+  const int64_t bytes = length * sizeof(T);
+  // Up to a few vectors are also copied sooner without a call.
+  if (sizeof(T) < sizeof(float) || bytes <= short_row_bytes || bytes > 512)
+    return with_row_copier(bytes, copy_all);
+  copy_all([floats = bytes / sizeof(float)](void* to, const void* from) {
+    for_each_vector<float>(floats, [&](int64_t i, int64_t n) {
+      Vec<float>::load(static_cast<const float*>(from) + i, n)
+          .store(static_cast<float*>(to) + i, n);
+    });
+  });
 }
 
 /// Lanes of fewer elements than this are walked many at a time.
@@ -77,9 +84,7 @@ void gather_rows(const Gather job, int64_t outer, int64_t first, int64_t last) {
       }
     }
   } else if (!job.positions.per_element && job.strides.inner == 1) {
-    for (int64_t row = first; row < last; ++row) {
-      copy_row(out + row * inner, in + at[row] * job.strides.length, inner);
-    }
+    copy_named_rows(out + first * inner, in, job.strides.length, at + first, last - first, inner);
   } else {
     for (int64_t row = first; row < last; ++row) {
       for (int64_t i = 0; i < inner; ++i) {

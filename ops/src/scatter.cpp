@@ -1,9 +1,9 @@
 // Writing at positions. These plan their steps from the indices' values, so for placeholders they
 // stop once the shapes are checked.
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 #include <reel/core/threads.hpp>
+#include <reel/kernels/short_copy.hpp>
 #include <reel/ops.hpp>
 
 #include "gather.hpp"
@@ -126,13 +126,16 @@ struct ReplaceRows {
     with_bits_type(x.dtype(), [&]<class T>() {
       const auto* const from = static_cast<const T*>(source.raw_data());
       T* const to = output_data<T>(out);
-      parallel_for(numbers.size(), kernels::grain_for(width), [&](int64_t begin, int64_t end) {
+      parallel_for(numbers.size(), kernels::grain_for(width + 2), [&](int64_t begin, int64_t end) {
         // Listing them first needs no branch, which repeated numbers would make hard to foresee.
         const pool::Scratch<int64_t> listed(end - begin);
         int64_t count = 0;
         for (int64_t i = begin; i < end; count += is_chosen[i++]) listed[count] = i;
-        for (const int64_t i : std::span(listed.data(), count))
-          std::memcpy(to + number[i] * width, from + i * stride, width * sizeof(T));
+        kernels::with_row_copier(width * sizeof(T),
+                                 [=, picked = std::span(listed.data(), count)](const auto copy) {
+                                   for (const int64_t i : picked)
+                                     copy(to + number[i] * width, from + i * stride);
+                                 });
       });
     });
   }

@@ -121,6 +121,18 @@ TEST_CASE("pixels of any size are flipped") {
   }
 }
 
+TEST_CASE("pixels of any size are taken and replaced") {
+  const Tensor picks = tensor<int64_t>({2, 0});
+  for (const DType dtype : {DType::uint8, DType::float16, DType::float32, DType::float64}) {
+    for (const int64_t channels : {2, 3, 4, 5, 8, 9, 17, 32, 33, 65, 129}) {
+      const Tensor x = cast(reshape(mod(arange(3 * channels), 251), {3, channels}), dtype);
+      const Tensor taken = take(x, picks, 0);
+      CHECK_SAME(taken, stack({x(2), x(0)}));
+      CHECK_SAME(scatter_update(x, expand_dims(flip(picks, 0), 1), taken), flip(x, 0));
+    }
+  }
+}
+
 TEST_CASE("thin matrices are copied and cut to triangles") {
   for_each_thin([](const Tensor& matrix) {
     CHECK(contiguous(matrix).to_vector<double>() == matrix.to_vector<double>());

@@ -32,6 +32,15 @@ struct Exponential {
   }
 
   [[gnu::always_inline]] Vec<T> value() const { return scale(excess + 1, exponent); }
+  /// Half of it, which is finite a little longer.
+  [[gnu::always_inline]] Vec<T> half() const { return scale(excess + 1, exponent - 1); }
+  /// It less 1, and halved if `is_halved`, for an exponent above -64.
+  template <bool is_halved = false>
+  [[gnu::always_inline]] Vec<T> less_one() const {
+    // The 1 is taken away before scaling, where it is 2^-exponent, or else too small to matter.
+    const Vec<T> one = power_of_two(at_least(-exponent, -64));
+    return scale(excess + (1 - one), is_halved ? exponent - 1 : exponent);
+  }
   /// Its quotient by `divisor`, which loses nothing early if the exponential alone is subnormal.
   [[gnu::always_inline]] Vec<T> over(Vec<T> divisor) const {
     return scale((excess + 1) / divisor, exponent);
@@ -58,10 +67,7 @@ template <class T>
 
 template <class T>
 [[gnu::always_inline]] inline Vec<T> expm1(Vec<T> x) {
-  // The 1 is taken away before scaling, where it is 2^-exponent, or else too small to matter.
-  const auto e = Exponential<T>::of(clamp(x, -40, exp_limit<T>));
-  const Vec<T> one = power_of_two(at_least(-e.exponent, -64));
-  return copysign(scale(e.excess + (1 - one), e.exponent), x);
+  return copysign(Exponential<T>::of(clamp(x, -40, exp_limit<T>)).less_one(), x);
 }
 
 template <class T>
@@ -83,22 +89,23 @@ template <class T>
   return where(x < 0, decay, 1) / (decay + 1);
 }
 
-/// xsimd's sinh or cosh. They take a double's exponent through an integer, which has to hold it.
-template <class T, class Function>
-Vec<T> hyperbolic(Vec<T> x, const Function& function) {
-  if constexpr (sizeof(T) == sizeof(double)) {
-    const Vec<T> overflowing = copysign(Vec<T>(T{1000}), x);
-    return where(isnan(x), x, Vec<T>(function(where(abs(x) < 1000, x, overflowing).batch)));
-  }
-  return function(x.batch);
-}
+/// A divisor beyond which a quotient is lost beside it, and below which none is subnormal.
+inline constexpr double huge_divisor = 0x1p60;
+
 template <class T>
-Vec<T> sinh(Vec<T> x) {
-  return hyperbolic(x, [](const auto& batch) { return xsimd::sinh(batch); });
+[[gnu::always_inline]] inline Vec<T> sinh(Vec<T> x) {
+  // With h = (e^|x| - 1) / 2, it is h + h / (2h + 1), in which nothing cancels.
+  const Vec<T> size = smaller_or_second(exp_limit<T>, abs(x));
+  const Vec<T> h = Exponential<T>::of(size).template less_one<true>();
+  const Vec<T> capped = smaller_or_second(huge_divisor, h);
+  // Halving would round a subnormal x.
+  return where(size < 1 / huge_divisor, x, flip_sign(h + capped / fma(capped, 2, 1), x));
 }
+
 template <class T>
-Vec<T> cosh(Vec<T> x) {
-  return hyperbolic(x, [](const auto& batch) { return xsimd::cosh(batch); });
+[[gnu::always_inline]] inline Vec<T> cosh(Vec<T> x) {
+  const Vec<T> half = Exponential<T>::of(smaller_or_second(exp_limit<T>, abs(x))).half();
+  return half + 0.25 / smaller_or_second(huge_divisor, half);
 }
 
 }  // namespace reel::kernels::inline REEL_TARGET

@@ -44,9 +44,14 @@ bool is_best_halved(const Gemm<T>& job) {
 }
 
 template <class T>
-void multiply_along_rows(const Gemm<T>& job) {
+bool has_few_vectors(const Gemm<T>& job) {
   const int64_t vectors = job.rows * divide_up(job.columns, Vec<T>::lanes);
-  if (vectors <= 3 && job.depth >= 16 && job.b.column_stride == 1) return multiply_few_vectors(job);
+  return vectors <= most_few_vectors && job.depth >= 16 && job.b.column_stride == 1;
+}
+
+template <class T>
+void multiply_along_rows(const Gemm<T>& job) {
+  if (has_few_vectors(job)) return multiply_few_vectors(job);
   if (job.depth <= most_shallow && job.rows <= 8 && job.columns > 4 * panel_width<T> &&
       job.b.column_stride == 1) {
     return multiply_shallow(job);
@@ -104,7 +109,7 @@ void multiply_floats(const Gemm<T>& job) {
       (job.depth >= 2 * lanes || job.rows >= 4 * lanes)) {
     return multiply_transposed(job);
   }
-  if (is_best_halved(job)) return multiply_in_halves(job);
+  if (is_best_halved(job) && !has_few_vectors(job)) return multiply_in_halves(job);
   multiply_along_rows(job);
 }
 

@@ -7,30 +7,53 @@ namespace reel::kernels::inline REEL_TARGET {
 
 namespace {
 
-/// Adds `count` products with `add_next(sum)`, in four strands so that no multiply-add waits for
-/// the last.
-template <class T, class AddNext>
-[[gnu::always_inline]] inline Vec<T> sum_in_turns(int64_t count, AddNext add_next) {
-  Vec<T> sums[4] = {0, 0, 0, 0};
+/// Fills `totals` by calling `add_next(sums)` `count` times, in four strands so that no
+/// multiply-add waits for the last.
+template <int width, class T, class AddNext>
+[[gnu::always_inline]] inline void sum_in_turns(Vec<T>* totals, int64_t count, AddNext add_next) {
+  Vec<T> strands[4][width];
+  REEL_UNROLL
+  for (int i = 0; i < 4 * width; ++i) strands[i / width][i % width] = 0;
   for (; count >= 4; count -= 4) {
     REEL_UNROLL
-    for (Vec<T>& sum : sums) sum = add_next(sum);
+    for (Vec<T>* sums : strands) add_next(sums);
   }
-  for (; count > 0; --count) sums[0] = add_next(sums[0]);
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  for (; count > 0; --count) add_next(strands[0]);
+  REEL_UNROLL
+  for (int i = 0; i < width; ++i)
+    totals[i] = (strands[0][i] + strands[1][i]) + (strands[2][i] + strands[3][i]);
 }
 
 template <class T>
 T dot(const T* a, const T* b, int64_t depth) {
   using V = Vec<T>;
   const int64_t rest = depth % V::lanes;
-  const V whole = sum_in_turns<T>(depth / V::lanes, [&](V sum) {
-    sum = fma(V::load(a), V::load(b), sum);
+  V whole;
+  sum_in_turns<1>(&whole, depth / V::lanes, [&](V* sum) {
+    *sum = fma(V::load(a), V::load(b), *sum);
     a += V::lanes;
     b += V::lanes;
-    return sum;
   });
   return sum_of_lanes(fma(V::load(a, rest), V::load(b, rest), whole));
+}
+
+/// One row of a product that is `width` vectors wide, in one pass over b.
+template <int width, class T>
+[[gnu::flatten]] void multiply_short_row(const Gemm<T>& job, int64_t row) {
+  using V = Vec<T>;
+  const int64_t rest = job.columns - (width - 1) * V::lanes;
+  V totals[width];
+  sum_in_turns<width>(
+      totals, job.depth, [a = job.a.from(row, 0), b = job.b, rest](V* sums) mutable {
+        REEL_UNROLL
+        for (int i = 0; i < width; ++i)
+          sums[i] = fma(V(*a.data), V::load(b.data + i * V::lanes, i + 1 < width ? V::lanes : rest),
+                        sums[i]);
+        a = a.from(0, 1);
+        b = b.from(1, 0);
+      });
+  finish_rows(job, row, row + 1,
+              [&](int64_t, int64_t column, int64_t) { return totals[column / V::lanes]; });
 }
 
 /// Fills `sums`, of [height, few], with the dot products of rows of a with contiguous `vectors`.
@@ -126,16 +149,10 @@ void multiply_by_dots(const Gemm<T>& job, T* sums, Matrix<T> a, int64_t rows, Ma
 
 template <class T>
 void multiply_few_vectors(const Gemm<T>& job) {
-  using V = Vec<T>;
-  finish_rows(job, 0, job.rows, [&](int64_t row, int64_t column, int64_t n) {
-    return sum_in_turns<T>(job.depth,
-                           [a = job.a.from(row, 0), b = job.b.from(0, column), n](V sum) mutable {
-                             sum = fma(V(*a.data), V::load(b.data, n), sum);
-                             a = a.from(0, 1);
-                             b = b.from(1, 0);
-                             return sum;
-                           });
-  });
+  constexpr decltype(&multiply_short_row<1, T>) ways[most_few_vectors] = {
+      multiply_short_row<1, T>, multiply_short_row<2, T>, multiply_short_row<3, T>};
+  for (int64_t row = 0; row < job.rows; ++row)
+    ways[divide_up(job.columns, Vec<T>::lanes) - 1](job, row);
 }
 
 template <class T>

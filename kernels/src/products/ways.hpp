@@ -20,7 +20,11 @@ inline constexpr int most_dots = 4;
 template <class T>
 void multiply_by_dots(const Gemm<T>& job, T* sums, Matrix<T> a, int64_t rows, Matrix<T> b,
                       int64_t few);
-/// A result of so few vectors that a tile would wait on each sum. The rows of b are contiguous.
+
+inline constexpr int most_few_vectors = 3;
+
+/// A result of at most `most_few_vectors`, for which a tile would wait on each sum. The rows of b
+/// are contiguous.
 template <class T>
 void multiply_few_vectors(const Gemm<T>& job);
 
