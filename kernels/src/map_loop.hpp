@@ -17,17 +17,18 @@ struct Stream {
   int64_t step = Vec<T>::lanes;
 };
 
-/// Holds the only copy of a long function's code, which serves the tail too.
+/// The whole vectors among `count` elements, and for the cheapest functions the rest too. It holds
+/// the only copy of a longer function's code.
 template <class Function, class T>
-[[gnu::noinline, gnu::flatten]] void map_whole_vectors(const Function function, T* out, Stream<T> a,
-                                                       Stream<T> b, int64_t vectors) {
+[[gnu::noinline, gnu::flatten]] void map_streams(const Function function, T* out, Stream<T> a,
+                                                 Stream<T> b, int64_t count) {
   using V = Vec<T>;
-  const auto take_next = [&] {
+  const auto take_next = [&](int64_t n) {
     if constexpr (Function::arity == 1) {
-      function.value(V::load(a.data)).store(out);
+      function.value(V::load(a.data, n)).store(out, n);
       a.data += V::lanes;
     } else {
-      function.value(V::load(a.data), V::load(b.data)).store(out);
+      function.value(V::load(a.data, n), V::load(b.data, n)).store(out, n);
       a.data += a.step;
       b.data += b.step;
     }
@@ -35,34 +36,35 @@ template <class Function, class T>
   };
   // The loop itself would take as long as the cheapest functions do.
   if constexpr (Function::cost == 1) {
-    for (; vectors >= 4; vectors -= 4) {
+    for (; count >= 4 * V::lanes; count -= 4 * V::lanes) {
       REEL_UNROLL
-      for (int i = 0; i < 4; ++i) take_next();
+      for (int i = 0; i < 4; ++i) take_next(V::lanes);
     }
   }
-  for (; vectors > 0; --vectors) take_next();
+  for (; count >= V::lanes; count -= V::lanes) take_next(V::lanes);
+  if (Function::cost == 1 && count > 0) take_next(count);
 }
 
 template <class Function, class T>
-void map_vectors(const Map<Function, T>& job) {
+[[gnu::always_inline]] inline void map_vectors(const Map<Function, T>& job, T* out,
+                                               const T* const* rows) {
   using V = Vec<T>;
-  const int64_t vectors = job.count / V::lanes;
-  const int64_t tail = job.count % V::lanes;
-  T* const out = static_cast<T*>(job.out);
   T spare[2][V::lanes];
   Stream<T> in[2]{};
   for (int i = 0; i < Function::arity; ++i) {
-    in[i].data = static_cast<const T*>(job.in[i]);
+    in[i].data = rows[i];
     if (!job.takes_singles || (job.singles >> i & 1) == 0) continue;
     V(*in[i].data).store(spare[i]);
     in[i] = {spare[i], 0};
   }
   constexpr int last = Function::arity - 1;
-  if (vectors > 0) map_whole_vectors(*job.function, out, in[0], in[last], vectors);
-  if (tail == 0) return;
+  map_streams(*job.function, out, in[0], in[last], job.count);
+  const int64_t vectors = job.count / V::lanes;
+  const int64_t tail = job.count % V::lanes;
+  if (Function::cost == 1 || tail == 0) return;
   for (int i = 0; i < Function::arity; ++i)
     V::load(in[i].data + vectors * in[i].step, tail).store(spare[i]);
-  map_whole_vectors<Function, T>(*job.function, spare[0], {spare[0]}, {spare[last]}, 1);
+  map_streams<Function, T>(*job.function, spare[0], {spare[0]}, {spare[last]}, V::lanes);
   V::load(spare[0]).store(out + vectors * V::lanes, tail);
 }
 
@@ -83,12 +85,19 @@ template <class Function, class Out, class T>
 template <class Function, class T>
 template <Isa>
 void Map<Function, T>::run() const {
-  if constexpr (std::is_base_of_v<Predicate, Function> || std::is_integral_v<T>) {
-    using Out = std::conditional_t<std::is_base_of_v<Predicate, Function>, bool, T>;
-    map_elements<Function>(static_cast<Out*>(out), static_cast<const T*>(in[0]),
-                           static_cast<const T*>(in[Function::arity - 1]), count);
-  } else {
-    map_vectors(*this);
+  constexpr bool is_predicate = std::is_base_of_v<Predicate, Function>;
+  using Out = std::conditional_t<is_predicate, bool, T>;
+  const T* row[] = {static_cast<const T*>(in[0]), static_cast<const T*>(in[Function::arity - 1])};
+  Out* to = static_cast<Out*>(out);
+  for (int64_t left = rows;; to += count) {
+    if constexpr (is_predicate || std::is_integral_v<T>) {
+      map_elements<Function>(to, row[0], row[1], count);
+    } else {
+      map_vectors(*this, to, row);
+    }
+    if (--left == 0) return;
+    for (int i = 0; i < Function::arity; ++i)
+      row[i] = reinterpret_cast<const T*>(reinterpret_cast<const char*>(row[i]) + bytes_apart[i]);
   }
 }
 

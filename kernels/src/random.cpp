@@ -93,6 +93,19 @@ void RandomBits::run() const {
 
 template <class T>
 template <Isa>
+void RandomIntegers<T>::run() const {
+  // With 128 bits each, no integer is measurably favoured even in the widest range.
+  for_each_random_run<uint64_t>(
+      2 * count, seed, [this](const uint64_t* bits, int64_t start, int64_t length) {
+        const RandomIntegers job = *this;  // which no store can change
+        for (int64_t i = 0; i < length; i += 2)
+          job.out[(start + i) / 2] =
+              static_cast<T>(job.lowest + fraction_of(job.range, bits[i], bits[i + 1]));
+      });
+}
+
+template <class T>
+template <Isa>
 void RandomUniform<T>::run() const {
   for_each_random_run<T>(count, seed, [job = *this](const T* bits, int64_t start, int64_t length) {
     for_each_vector<T>(length, [&](int64_t i, int64_t n) {
@@ -137,6 +150,9 @@ void RandomDrop<T>::run() const {
 }
 
 REEL_INSTANTIATE(RandomBits)
+REEL_INSTANTIATE(RandomIntegers<uint8_t>)
+REEL_INSTANTIATE(RandomIntegers<int32_t>)
+REEL_INSTANTIATE(RandomIntegers<int64_t>)
 REEL_INSTANTIATE_FLOATS(RandomUniform)
 REEL_INSTANTIATE_FLOATS(RandomNormal)
 REEL_INSTANTIATE_FLOATS(RandomDrop)

@@ -125,6 +125,16 @@ template <Reduction reduction, int vectors, class T>
     (joins ? R::merge(V::load(out), totals[j]) : totals[j]).store(out);
 }
 
+/// Merges `rows` rows of integers, `stride` apart, into `totals`.
+template <Reduction reduction, class T>
+[[gnu::noinline]] void merge_integer_rows(T* __restrict totals, const T* in, int64_t rows,
+                                          int64_t stride, int64_t width) {
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t i = 0; i < width; ++i)
+      totals[i] = Reducer<reduction, T>::template add<T>(totals[i], in[row * stride + i]);
+  }
+}
+
 /// Reduces `rows` rows, `stride` apart, into one.
 template <Reduction reduction, class T>
 [[gnu::flatten]] void reduce_rows(T* __restrict out, const T* in, int64_t rows, int64_t stride,
@@ -132,9 +142,18 @@ template <Reduction reduction, class T>
   using R = Reducer<reduction, T>;
   if constexpr (std::is_integral_v<T>) {
     for (int64_t i = 0; i < width; ++i) out[i] = R::identity;
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t i = 0; i < width; ++i) out[i] = R::template add<T>(out[i], in[row * stride + i]);
+    // Many short rows are first taken as fewer long ones, which fill the vectors.
+    constexpr int64_t joined = 64 / sizeof(T);
+    const int64_t long_rows =
+        stride == width && width < joined && rows >= 2 * joined ? rows / joined : 0;
+    if (long_rows > 0) {
+      T totals[joined * joined];
+      for (int64_t i = 0; i < joined * width; ++i) totals[i] = R::identity;
+      merge_integer_rows<reduction>(totals, in, long_rows, joined * width, joined * width);
+      merge_integer_rows<reduction>(out, totals, joined, width, width);
     }
+    const int64_t done = long_rows * joined;
+    merge_integer_rows<reduction>(out, in + done * stride, rows - done, stride, width);
   } else {
     using V = Vec<T>;
     constexpr auto merge = R::merge;
@@ -219,8 +238,9 @@ void reduce_pieces(const Reduce<reduction, T>& job, int64_t piece, int64_t piece
 template <Reduction reduction, class T>
 template <Isa isa>
 void Reduce<reduction, T>::run() const {
-  // Short enough that no accumulator takes more than 64 additions in a row.
-  const int64_t piece = inner == 1 ? 256 * Vec<float>::lanes : 128;
+  // Short enough that no accumulator of floats takes more than 64 additions in a row.
+  const int64_t rows = std::is_integral_v<T> ? greater_of(128, grain_for(inner)) : 128;
+  const int64_t piece = inner == 1 ? 256 * Vec<float>::lanes : rows;
   const int64_t pieces = divide_up(length, piece);
   if (pieces <= 1) return reduce_pieces(*this, piece, 1, out);
   const Scratch<T> partials(outer * pieces * inner);

@@ -69,18 +69,6 @@ Tensor normal_within(const Shape& shape, const NormalOptions& options, double li
   return cast(values, options.dtype);
 }
 
-Tensor random_bits(const Shape& shape, uint64_t seed) {
-  Tensor bits = Tensor::uninitialized(shape, DType::int64);
-  launch(kernels::RandomBits{output_data<uint64_t>(bits), bits.size(), seed});
-  return bits;
-}
-
-/// The fraction of `range` whose 128 binary digits are `high` and `low`, rounded down.
-uint64_t fraction_of(uint64_t range, uint64_t high, uint64_t low = 0) {
-  const __uint128_t wide = range;
-  return static_cast<uint64_t>((wide * high + (wide * low >> 64)) >> 64);
-}
-
 }  // namespace
 
 Tensor uniform(const Shape& shape, const UniformOptions& options) {
@@ -126,15 +114,10 @@ Tensor randint(const Shape& shape, int64_t minval, int64_t maxval, const Integer
     require_integers(options.dtype, minval, maxval - 1);
     const uint64_t range = static_cast<uint64_t>(maxval) - minval;
     Tensor result = Tensor::uninitialized(shape, options.dtype);
-    // With 128 bits each, no integer is measurably favoured even in the widest range.
-    const Tensor bits = random_bits({result.size(), 2}, seed);
-    const auto* words = static_cast<const uint64_t*>(bits.raw_data());
-    fill_as<int64_t>(result, [&](int64_t* values) {
-      parallel_for(result.size(), kernels::grain_for(4), [&](int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) {
-          values[i] = minval + fraction_of(range, words[2 * i], words[2 * i + 1]);
-        }
-      });
+    with_type(options.dtype, [&]<class T>() {
+      if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>)
+        launch(
+            kernels::RandomIntegers<T>{output_data<T>(result), result.size(), seed, minval, range});
     });
     return result;
   });
@@ -144,10 +127,11 @@ Tensor permutation(int64_t count, const IntegerOptions& options) {
   return draw_as("permutation", options.generator, [&](uint64_t seed) {
     require_integers(options.dtype, 0, std::max<int64_t>(count, 1) - 1);
     // Fisher and Yates's shuffle, growing from the front over the bits that it has used.
-    Tensor order = random_bits({count}, seed);
+    Tensor order = Tensor::uninitialized({count}, DType::int64);
+    launch(kernels::RandomBits{output_data<uint64_t>(order), count, seed});
     auto* values = order.mutable_data<int64_t>();
     for (int64_t i = 0; i < count; ++i) {
-      const uint64_t place = fraction_of(i + 1, values[i]);
+      const uint64_t place = kernels::fraction_of(i + 1, values[i]);
       values[i] = values[place];
       values[place] = i;
     }

@@ -27,6 +27,13 @@ int64_t bytes_in(int64_t count, DType dtype) {
   return count * static_cast<int64_t>(size_of(dtype));
 }
 
+/// Whether a loop can read long rows of `input` where they lie: as runs or, if it `takes_singles`,
+/// as one element each.
+bool is_read_in_place(const Tensor& input, DType wanted, const Strides& strides,
+                      bool takes_singles) {
+  return input.dtype() == wanted && (strides[-1] == 1 || (strides[-1] == 0 && takes_singles));
+}
+
 /// Serves one input's tiles as contiguous rows in the loop's dtype.
 class TileReader {
  public:
@@ -44,11 +51,10 @@ class TileReader {
     wanted_ = wanted;
     row_stride_ = strides[-2];
     column_stride_ = strides[-1];
-    gives_singles_ = takes_singles && !joins_rows && column_stride_ == 0 && dtype_ == wanted_;
-    is_ready_ = gives_singles_ || (!joins_rows && column_stride_ == 1 && dtype_ == wanted_);
+    is_ready_ = !joins_rows && is_read_in_place(input, wanted, strides, takes_singles);
   }
 
-  bool gives_singles() const { return gives_singles_; }
+  bool gives_singles() const { return is_ready_ && column_stride_ == 0; }
 
   Rows read(int64_t offset, int64_t rows, int64_t columns) {
     const char* tile = data_ + bytes_in(offset, dtype_);
@@ -77,7 +83,6 @@ class TileReader {
   DType wanted_;
   int64_t row_stride_;
   int64_t column_stride_;
-  bool gives_singles_;
   bool is_ready_;
   struct {
     const char* tile = nullptr;
@@ -99,6 +104,8 @@ struct Tiling {
   int64_t tile_columns;
   int64_t down;
   int64_t across;
+  /// Whether the loop takes all of a tile's long rows at once.
+  bool is_taken_whole = false;
 
   Tiling(Inputs inputs, const Shape& out_shape) : shape(out_shape) {
     const std::span<Strides> used(strides, inputs.size());
@@ -111,17 +118,20 @@ struct Tiling {
     rows = shape[-2];
     columns = shape[-1];
     if (joins_rows()) {
-      tile_columns = columns;
-      tile_rows = std::min(rows, in_whole_vectors(tile_elements / columns));
+      cut(in_whole_vectors(tile_elements / columns), columns);
     } else {
       // The few rows of a transposed input share each cache line, so they are gathered together.
       const auto is_interleaved = [&](const Strides& each) {
         return each[-2] == 1 && each[-1] > 1;
       };
-      tile_rows =
+      const int64_t together =
           std::any_of(used.begin(), used.end(), is_interleaved) ? std::min<int64_t>(rows, 16) : 1;
-      tile_columns = std::min(columns, in_whole_vectors(tile_elements / tile_rows));
+      cut(together, in_whole_vectors(tile_elements / together));
     }
+  }
+  void cut(int64_t most_rows, int64_t most_columns) {
+    tile_rows = std::min(rows, most_rows);
+    tile_columns = std::min(columns, most_columns);
     down = divide_up(rows, tile_rows);
     across = divide_up(columns, tile_columns);
   }
@@ -136,7 +146,8 @@ template <class Body>
 void read_tiles(Inputs inputs, std::span<const DType> dtypes, bool takes_singles,
                 const Tiling& tiling, int64_t begin, int64_t end, const Body& body) {
   TileReader readers[most_loop_inputs];
-  Runs runs{};
+  int64_t bytes_apart[most_loop_inputs];
+  Runs runs{.in = {}, .count = 0, .bytes_apart = bytes_apart};
   for (size_t i = 0; i < inputs.size(); ++i) {
     readers[i].open(*inputs[i], dtypes[i], tiling.strides[i], tiling.joins_rows(), takes_singles);
     if (readers[i].gives_singles()) runs.singles |= 1U << i;
@@ -147,19 +158,22 @@ void read_tiles(Inputs inputs, std::span<const DType> dtypes, bool takes_singles
   for (int64_t tile = begin; tile < end; ++tile) {
     const int64_t rows = std::min(tiling.tile_rows, tiling.rows - row);
     const int64_t columns = std::min(tiling.tile_columns, tiling.columns - column);
-    TileReader::Rows tiles[most_loop_inputs];
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Strides& strides = tiling.strides[i];
       const int64_t start = offset_of(matrix, tiling.shape, strides, tiling.outer_rank()) +
                             row * strides[-2] + column * strides[-1];
-      tiles[i] = readers[i].read(start, rows, columns);
+      const TileReader::Rows found = readers[i].read(start, rows, columns);
+      runs.in[i] = found.first;
+      bytes_apart[i] = found.bytes_apart;
     }
-    const int64_t rows_in_run = tiling.joins_rows() ? rows : 1;
-    runs.count = rows_in_run * columns;
-    for (int64_t r = 0; r < rows; r += rows_in_run) {
-      for (size_t i = 0; i < inputs.size(); ++i)
-        runs.in[i] = tiles[i].first + r * tiles[i].bytes_apart;
+    runs.count = tiling.joins_rows() ? rows * columns : columns;
+    runs.rows = tiling.is_taken_whole ? rows : 1;
+    const int64_t calls = tiling.joins_rows() || tiling.is_taken_whole ? 1 : rows;
+    for (int64_t r = 0;;) {
       body(runs, (matrix * tiling.rows + row + r) * tiling.columns + column);
+      if (++r == calls) break;
+      for (size_t i = 0; i < inputs.size(); ++i)
+        runs.in[i] = static_cast<const char*>(runs.in[i]) + bytes_apart[i];
     }
     if ((column += columns) < tiling.columns) continue;
     column = 0;
@@ -177,6 +191,11 @@ bool is_transposed(const Tensor& x) {
   return std::find(x.strides().begin(), x.strides().end(), 1) != x.strides().end();
 }
 
+/// How many neighbouring elements are worth a task.
+int64_t task_length(const Loop& loop) {
+  return kernels::round_up(kernels::grain_for(loop.cost), tile_elements);
+}
+
 [[gnu::noinline]] void map_strided(const Loop& loop, Inputs inputs, const Tensor& out) {
   Tensor untangled[most_loop_inputs];
   const Tensor* addresses[most_loop_inputs];
@@ -185,7 +204,16 @@ bool is_transposed(const Tensor& x) {
     addresses[i] = untangled[i].defined() ? &untangled[i] : inputs[i];
   }
   inputs = Inputs(addresses, inputs.size());
-  const Tiling tiling(inputs, out.shape());
+  Tiling tiling(inputs, out.shape());
+  bool needs_buffers = tiling.joins_rows() || loop.out_dtype != out.dtype();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    needs_buffers |=
+        !is_read_in_place(*inputs[i], loop.in_dtypes[i], tiling.strides[i], loop.takes_singles);
+  }
+  if (!needs_buffers) {
+    tiling.cut(divide_up(task_length(loop), tiling.columns), task_length(loop));
+    tiling.is_taken_whole = loop.takes_rows;
+  }
   const auto write_tile = [&](const Runs& runs, int64_t start) {
     char* to = output_data<char>(out) + bytes_in(start, out.dtype());
     if (loop.out_dtype == out.dtype()) return loop.run(loop.context, to, runs);
@@ -270,11 +298,10 @@ void map(const Loop& loop, Inputs inputs, const Tensor& out) {
   }
   char* const to = output_data<char>(out);
   if (size * loop.cost <= least_shared_work) return map_flat(loop, inputs.size(), to, runs);
-  parallel_for(size, kernels::round_up(kernels::grain_for(loop.cost), tile_elements),
-               [&](int64_t begin, int64_t end) {
-                 map_flat(loop, inputs.size(), to + bytes_in(begin, loop.out_dtype),
-                          part_of(runs, loop, inputs.size(), begin, end - begin));
-               });
+  parallel_for(size, task_length(loop), [&](int64_t begin, int64_t end) {
+    map_flat(loop, inputs.size(), to + bytes_in(begin, loop.out_dtype),
+             part_of(runs, loop, inputs.size(), begin, end - begin));
+  });
 }
 
 double sum_over_runs(const Tensor& x, DType dtype, double (*term)(const void*, int64_t)) {

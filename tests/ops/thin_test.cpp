@@ -81,6 +81,36 @@ TEST_CASE("a few long rows are combined with upright, transposed and repeated op
   }
 }
 
+TEST_CASE("many long rows that are repeated, cut or reversed give what their copies give") {
+  for (const DType dtype :
+       {DType::uint8, DType::int64, DType::float16, DType::float32, DType::float64}) {
+    for (const Shape& shape : {Shape{2, 131, 301}, Shape{1, 3, 17001}}) {
+      const Tensor whole = cast(round(abs(4 * testing::sample(shape, 1))), dtype);
+      const Tensor x = whole(ellipsis, Slice{2});
+      for (const Tensor& y : {x(0, 0), x(ellipsis, Slice{0, 1}), flip(x, 1)}) {
+        const Tensor x_copy = contiguous(x);
+        const Tensor y_copy = contiguous(broadcast_to(y, x.shape()));
+        CHECK_SAME(x - y, x_copy - y_copy);
+        CHECK_SAME(y < x, y_copy < x_copy);
+        CHECK_SAME(arctan2(y, x), arctan2(y_copy, x_copy));
+        CHECK_SAME(where(x > 2, x, y), where(x_copy > 2, x_copy, y_copy));
+      }
+    }
+  }
+}
+
+TEST_CASE("narrow columns of integers are reduced as their transposes' rows are") {
+  for (const DType dtype : {DType::uint8, DType::int32, DType::int64}) {
+    for (const int64_t width : {2, 3, 7, 15, 63, 64}) {
+      const Tensor x = cast(round(abs(40 * testing::sample({9001, width}, width))) + 3, dtype);
+      const Tensor turned = contiguous(transpose(x));
+      CHECK_SAME(sum(x, 0), sum(turned, 1));
+      CHECK_SAME(max(x, 0), max(turned, 1));
+      CHECK_SAME(min(x, 0), min(turned, 1));
+    }
+  }
+}
+
 TEST_CASE("a NaN in a short row reaches that row's result and no other") {
   const Tensor x = where(reshape(arange(rows * 5), {rows, 5}) == 17 * 5 + 3, NAN, ones({rows, 5}));
   const Tensor is_spoilt = arange(rows) == 17;

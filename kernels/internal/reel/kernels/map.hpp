@@ -21,6 +21,10 @@ struct Map {
   int64_t count;
   /// Bit i is set if `in[i]` is one element that serves for all. Only if `takes_singles`.
   unsigned singles = 0;
+  /// If there are several runs of `count`, they follow one another in `out`, and lie
+  /// `bytes_apart[i]` in input i.
+  int64_t rows = 1;
+  const int64_t* bytes_apart = nullptr;
 
   static constexpr bool takes_singles = Function::arity == 2 && std::is_floating_point_v<T> &&
                                         !std::is_base_of_v<Predicate, Function>;

@@ -15,6 +15,26 @@ struct RandomBits {
   void run() const;
 };
 
+/// The fraction of `range` whose 128 binary digits are `high` and `low`, rounded down.
+[[gnu::always_inline]] inline uint64_t fraction_of(uint64_t range, uint64_t high,
+                                                   uint64_t low = 0) {
+  const __uint128_t wide = range;
+  return static_cast<uint64_t>((wide * high + (wide * low >> 64)) >> 64);
+}
+
+/// Any of the `range` integers from `lowest` on, which T must hold.
+template <class T>
+struct RandomIntegers {
+  T* out;
+  int64_t count;
+  uint64_t seed;
+  int64_t lowest;
+  uint64_t range;
+
+  template <Isa>
+  void run() const;
+};
+
 /// min(low + u · width, ceiling), for u spread evenly over the multiples of T's epsilon in [0, 1).
 template <class T>
 struct RandomUniform {

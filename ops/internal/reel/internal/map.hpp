@@ -16,6 +16,9 @@ struct Runs {
   const void* in[most_loop_inputs];
   int64_t count;
   unsigned singles = 0;
+  /// Several rows of such runs, which give rows that follow one another.
+  int64_t rows = 1;
+  const int64_t* bytes_apart = nullptr;
 };
 
 /// A loop over contiguous elements, and the dtypes in which it wants them.
@@ -28,6 +31,8 @@ struct Loop {
   int cost;
   /// If not, a number that is broadcast is first repeated in a buffer.
   bool takes_singles = false;
+  /// If not, it is given one row at a time.
+  bool takes_rows = false;
 };
 
 /// Fills `out`, contiguous or a transpose of that, from `inputs`, which broadcast to its shape.
@@ -47,11 +52,13 @@ Loop loop_of(const Function& function, DType dtype) {
     using T = std::conditional_t<std::is_same_v<Held, bool>, uint8_t, Held>;
     using Kernel = kernels::Map<Function, T>;
     const auto run = [](const void* context, void* out, const Runs& runs) {
-      launch(Kernel{static_cast<const Function*>(context), out, runs.in, runs.count, runs.singles});
+      launch(Kernel{static_cast<const Function*>(context), out, runs.in, runs.count, runs.singles,
+                    runs.rows, runs.bytes_apart});
     };
     constexpr DType held = dtype_of<Held>;
     constexpr DType given = std::is_base_of_v<kernels::Predicate, Function> ? DType::bool_ : held;
-    return Loop{run, &function, {held, held, held}, given, Function::cost, Kernel::takes_singles};
+    return Loop{run, &function, {held, held, held}, given, Function::cost, Kernel::takes_singles,
+                true};
   };
   if constexpr (Function::takes_integers) {
     return with_compute_type(dtype, typed);
