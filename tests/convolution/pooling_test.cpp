@@ -76,12 +76,15 @@ TEST_CASE("pooling matches plain loops") {
     check_pools({1, 2000, 17}, 3, {2, padding});
   }
   check_pools({1, 2, 3, 4}, 9, {1, "same"});
+  check_pools({2, 24, 23, 75}, 7, {5, "same"});
+  check_pools({1, 24, 23, 139}, 7, {2, "same"});
 }
 
 TEST_CASE("max_pool keeps NaN, and gives an all-negative-infinite window's gradient to a pixel") {
   const Tensor x = tensor({NAN, 5.F, 5.F, NAN, -INFINITY, -INFINITY}, {1, 6, 1});
   const Tensors all = result_and_gradients([&] { return max_pool(x, 2); }, {x}, ones({1, 3, 1}));
   CHECK_SAME(all[0], tensor({NAN, NAN, -INFINITY}, {1, 3, 1}));
+  CHECK_SAME(max_pool(x, 2), all[0]);
   CHECK(all[1].to_vector<int32_t>() == std::vector{1, 0, 0, 1, 1, 0});
 }
 
