@@ -1,6 +1,12 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(reel VERSION 0.1.0 LANGUAGES CXX
-        DESCRIPTION "Eager tensors, a gradient tape and Keras's training loop for C++20")
+        DESCRIPTION "Eager tensors, a gradient tape and Keras's training loop for C++23")
+
+if((CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "reel needs GCC 16 or Clang 22, or later, but ${CMAKE_CXX_COMPILER} is "
+                      "version ${CMAKE_CXX_COMPILER_VERSION}. environment.yml lists a toolchain.")
+endif()
 
 option(REEL_BUILD_KERAS "Build reel::keras, where HDF5 is found" ON)
 option(REEL_BUILD_MPI "Build reel::mpi, where MPI is found" ON)
@@ -18,8 +24,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(GNUInstallDirs)
-include(cmake/modules.cmake)
-include(cmake/components.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -27,12 +31,15 @@ find_package(nlohmann_json REQUIRED)
 find_package(xsimd REQUIRED)
 find_package(ZLIB REQUIRED)
 
+include(cmake/modules.cmake)
+include(cmake/components.cmake)
+
 add_library(reel)
 add_library(reel::reel ALIAS reel)
 set_target_properties(reel PROPERTIES
   LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_features(reel PUBLIC cxx_std_20)
+target_compile_features(reel PUBLIC cxx_std_23)
 target_include_directories(reel PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 if(NOT BUILD_SHARED_LIBS)

@@ -1,10 +1,10 @@
-# The toolchain and libraries from conda-forge, for systems other than Debian:
+# The toolchain and libraries from conda-forge, for systems without GCC 16, CMake 4.4 and apt:
 #   conda env create -f environment.yml && conda activate reel && ./run test
 name: reel
 channels: [conda-forge, nodefaults]
 dependencies:
-  - cxx-compiler
-  - cmake>=3.25
+  - gxx>=16
+  - cmake>=4.4
   - ninja
   - xsimd
   - xtensor

@@ -79,7 +79,7 @@ inline double median_microseconds(const Step& step, double run_length) {
   const int64_t repeats = repeats_within(run_length, time(repeats_within(run_length / 8, time(1))));
   std::vector<double> runs(9);
   for (double& run : runs) run = time(repeats);
-  std::sort(runs.begin(), runs.end());
+  std::ranges::sort(runs);
   return runs[runs.size() / 2];
 }
 

@@ -11,6 +11,8 @@
 // Ops on images and sequences have kinds of their own, in layer_sweep.cpp.
 #pragma once
 
+#include <algorithm>
+
 #include "harness.hpp"
 
 namespace bench {
@@ -30,7 +32,7 @@ struct SweepInputs {
 
 /// Throws unless `word` is one of `choices`, and gives its index.
 inline int choice_of(const std::string& word, std::initializer_list<const char*> choices) {
-  const auto* found = std::find(choices.begin(), choices.end(), word);
+  const auto* found = std::ranges::find(choices, word);
   if (found == choices.end()) throw std::invalid_argument('"' + word + "\" is not a choice here");
   return static_cast<int>(found - choices.begin());
 }

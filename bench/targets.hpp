@@ -8,6 +8,7 @@
 // data.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -93,9 +94,7 @@ struct Targets {
   }
 
   bool mentions(std::initializer_list<const char*> words) const {
-    return std::any_of(words.begin(), words.end(), [&](const char* word) {
-      return class_name.find(word) != std::string::npos;
-    });
+    return std::ranges::any_of(words, [&](const char* word) { return class_name.contains(word); });
   }
 
  private:

@@ -129,8 +129,8 @@ Tensors read_targets(const io::Table& table, const Names& columns, const Signatu
 
 /// How many of `names` are among `columns`, in any letter case.
 size_t count_among(const Names& columns, const Names& names) {
-  return std::count_if(names.begin(), names.end(), [&](const std::string& name) {
-    return std::any_of(columns.begin(), columns.end(), [&](const std::string& column) {
+  return std::ranges::count_if(names, [&](const std::string& name) {
+    return std::ranges::any_of(columns, [&](const std::string& column) {
       return strcasecmp(column.c_str(), name.c_str()) == 0;
     });
   });
@@ -156,7 +156,7 @@ Columns choose_columns(const io::Table& table, const Signature& model, Targets t
   }
   Names others = options.ignore;
   if (targets == Targets::wanted || count_among(table.columns(), chosen.y) == chosen.y.size())
-    others.insert(others.end(), chosen.y.begin(), chosen.y.end());
+    others.append_range(chosen.y);
   if (!options.sample_weight.empty()) others.push_back(options.sample_weight);
   // A column that is now the target, say, is no longer an input.
   const bool has_new_use = options.x.empty() && count_among(others, chosen.x) > 0;

@@ -1,6 +1,6 @@
 # The settings that all of reel's own code is compiled with. None of them reaches users.
 add_library(reel_settings INTERFACE)
-target_compile_features(reel_settings INTERFACE cxx_std_20)
+target_compile_features(reel_settings INTERFACE cxx_std_23)
 target_compile_options(reel_settings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -ffunction-sections -fdata-sections
   $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>
@@ -12,6 +12,23 @@ elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # These notes are about linking with code from before GCC 10.
   target_compile_options(reel_settings INTERFACE -Wno-psabi)
 endif()
+
+# reel_precompile(NAME HEADERS header... LINKS library...)
+#
+# Parses these headers once, for targets that link the same libraries to REUSE_FROM. Reading them
+# takes longer than compiling most of our files. The lint does without, and so finds a missing include.
+function(reel_precompile name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LINKS")
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${arg_LINKS})
+  target_precompile_headers(${name} PRIVATE ${arg_HEADERS})
+endfunction()
+
+reel_precompile(reel_common_headers LINKS reel_settings fmt::fmt HEADERS
+  <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <string> <vector>
+  <fmt/format.h> <fmt/ranges.h>)
+set_target_properties(reel_common_headers PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 # Makes `target` an object library whose code goes into the reel library.
 function(reel_add_objects target)
@@ -35,6 +52,7 @@ function(reel_add_module name)
   list(TRANSFORM arg_USES PREPEND reel_)
 
   reel_add_objects(reel_${name} ${sources})
+  target_precompile_headers(reel_${name} REUSE_FROM reel_common_headers)
   target_include_directories(reel_${name} PRIVATE src)
   target_link_libraries(reel_${name} PUBLIC ${arg_USES} ${arg_LINKS} PRIVATE ${arg_HEADER_LIBRARIES})
   target_link_libraries(reel PRIVATE ${arg_LINKS})

@@ -25,6 +25,7 @@ foreach(isa IN LISTS isas)
   reel_add_objects(${target} ${sources})
   target_include_directories(${target} PRIVATE src)
   target_link_libraries(${target} PRIVATE reel_kernels xsimd)
+  target_precompile_headers(${target} PRIVATE <xsimd/xsimd.hpp>)
   # Renaming xsimd's namespace keeps the linker from sharing its inline functions between sets.
   target_compile_definitions(${target} PRIVATE REEL_TARGET=${isa} xsimd=xsimd_${isa} NDEBUG)
   # Optimised in every build type. The two maths flags only drop errno and traps; results keep
@@ -33,7 +34,7 @@ foreach(isa IN LISTS isas)
     -fno-trapping-math -fno-strict-aliasing -fwrapv
     # A fuzzer learns nothing from the branches of a kernel, and counting them is slow.
     $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=fuzzer-no-link>
-    # GCC 12 warns about the deliberately undefined registers in its own AVX-512 headers.
-    $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic -Wno-maybe-uninitialized -Wno-uninitialized>)
+    # GCC cannot see that the vectors which a short row leaves unset are never read.
+    $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic -Wno-maybe-uninitialized>)
 endforeach()
 set(reel_isas ${isas} PARENT_SCOPE)

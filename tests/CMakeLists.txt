@@ -10,6 +10,9 @@ target_compile_definitions(reel_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_AS
 # The library is what must be optimised; the tests compile three times as fast without.
 target_compile_options(reel_test_support PUBLIC -O0)
 
+reel_precompile(reel_test_headers LINKS reel_test_support
+                HEADERS <algorithm> <cmath> <reel/reel.hpp> <support/testing.hpp>)
+
 # qemu 7.2 itself aborts when a forked child starts a thread.
 set(without_forks --test-suite-exclude=fork)
 if(CMAKE_CROSSCOMPILING_EMULATOR)
@@ -22,6 +25,7 @@ function(reel_add_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE reel_test_support ${ARGN})
+  target_precompile_headers(${name}_test REUSE_FROM reel_test_headers)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   foreach(isa IN LISTS reel_isas)
     add_test(NAME ${name}.${isa} COMMAND ${name}_test ${emulator_limits})

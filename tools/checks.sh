@@ -16,7 +16,7 @@ test_preset() {
   ctest --test-dir "$root/build/$1" --output-on-failure --no-tests=error --parallel "$cores" "${@:2}"
 }
 
-need_clang() { need "${library_packages[@]}" "${test_packages[@]}" clang libclang-rt-dev llvm; }
+need_clang() { need "${library_packages[@]}" "${test_packages[@]}" clang-22 libclang-rt-22-dev llvm-22; }
 
 check_address() {
   need_clang
@@ -86,21 +86,19 @@ check_package() {
   try_user_project from_tarball -DCMAKE_PREFIX_PATH="$users/tarball" -DCOMPONENTS="keras;mpi"
   try_user_project from_deb -DCMAKE_PREFIX_PATH="$users/deb/usr" -DCOMPONENTS="keras;mpi"
   read -ra flags < <(pkgconf --cflags --libs "$(find "$users/deb" -name reel.pc)")
-  c++ -std=c++20 "$root/tests/package/user/regression.cpp" "${flags[@]}" -o "$users/by_pkg_config"
+  c++ -std=c++23 "$root/tests/package/user/regression.cpp" "${flags[@]}" -o "$users/by_pkg_config"
   "$users/by_pkg_config"
   try_user_project fetched -DREEL_URL="file://$root" -DREEL_COMMIT="$(git -C "$root" rev-parse HEAD)"
 }
 
 check_coverage() {
-  # Clang 14 crashes while it maps our lines. The preset's last two flags let Clang 19 take Debian's
-  # older xtensor and libstdc++.
-  need "${library_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
+  need_clang
   local folder=$root/build/coverage
   build_preset coverage
   rm -rf "$folder/profiles"
   LLVM_PROFILE_FILE=$folder/profiles/%4m.profraw test_preset coverage
-  llvm-profdata-19 merge --sparse "$folder"/profiles/*.profraw --output "$folder/all.profdata"
-  llvm-cov-19 report "$folder/libreel.so" --object "$folder/keras/libreel_keras.so" \
+  llvm-profdata-22 merge --sparse "$folder"/profiles/*.profraw --output "$folder/all.profdata"
+  llvm-cov-22 report "$folder/libreel.so" --object "$folder/keras/libreel_keras.so" \
     --object "$folder/distributed/libreel_mpi.so" --instr-profile "$folder/all.profdata" \
     --ignore-filename-regex '^/usr/' --show-region-summary=false --show-branch-summary=false
 }

@@ -1,6 +1,7 @@
 # What ./run needs from outside, and how it gets it. Sourced, not run.
 
-library_packages=(g++ cmake ninja-build libxsimd-dev xtensor-dev libfmt-dev nlohmann-json3-dev
+# The compiler and CMake are the user's own: Debian's are too old.
+library_packages=(ninja-build libxsimd-dev xtensor-dev libfmt-dev nlohmann-json3-dev
                   zlib1g-dev libzip-dev libprotozero-dev libcli11-dev doctest-dev)
 mpi_packages=(libopenmpi-dev openmpi-bin)
 optional_packages=(libhdf5-dev "${mpi_packages[@]}")
@@ -19,18 +20,20 @@ is_installed() {
   [[ $(dpkg-query --show --showformat '${db:Status-Status}:${Architecture} ' "$1" 2>/dev/null) =~ (^|\ )installed:($wanted)\  ]]
 }
 
-# Installs whichever of these Debian packages are missing. Without apt it can only check for the
-# build tools; CMake then names any library that it cannot find.
+# Checks for the build tools, and installs whichever of these Debian packages are missing. Without
+# apt, CMake names any library that it cannot find.
 need() {
-  local missing=() package
+  local missing=() package tools=(cmake "${CXX:-c++}") has_apt=true
   if [[ ${CONDA_DEFAULT_ENV:-} == reel ]] || ! command -v apt-get >/dev/null; then
-    for package in cmake ninja "${CXX:-c++}"; do
-      command -v "$package" >/dev/null || missing+=("$package")
-    done
-    [[ ${#missing[@]} == 0 ]] || die "cannot find ${missing[*]}. Install your system's versions of" \
-      "these Debian packages: $*. Or use conda-forge: conda env create -f environment.yml"
-    return
+    has_apt=false
+    tools+=(ninja)
   fi
+  for package in "${tools[@]}"; do
+    command -v "$package" >/dev/null || missing+=("$package")
+  done
+  [[ ${#missing[@]} == 0 ]] || die "cannot find ${missing[*]}. reel is built with GCC 16, CMake 4.4" \
+    "and Ninja. To get them and its libraries from conda-forge: conda env create -f environment.yml"
+  $has_apt || return 0
   for package in "$@"; do
     is_installed "$package" || missing+=("$package")
   done

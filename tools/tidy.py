@@ -5,6 +5,7 @@ usage: tidy.py BUILD...
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -12,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# GCC's own flags, which Clang would refuse.
-GCC_ONLY = ("-fvect-cost-model=dynamic", "-mstringop-strategy=libcall")
+# GCC's own flags and precompiled headers, which Clang would refuse.
+GCC_ONLY = re.compile(r" (-fvect-cost-model=|-mstringop-strategy=|-include \S*cmake_pch)\S*")
 
 
 def commands_of(builds: list[Path]) -> list[dict[str, str]]:
@@ -22,8 +23,7 @@ def commands_of(builds: list[Path]) -> list[dict[str, str]]:
     for build in builds:
         for entry in json.loads((build / "compile_commands.json").read_text()):
             if not Path(entry["file"]).is_relative_to(ROOT / "build"):
-                words = [word for word in entry["command"].split(" ") if word not in GCC_ONLY]
-                command = " ".join([*words, "-Wno-unknown-warning-option"])
+                command = GCC_ONLY.sub("", entry["command"]) + " -Wno-unknown-warning-option"
                 by_file[entry["file"]] = {**entry, "command": command}
     return list(by_file.values())
 
@@ -34,7 +34,7 @@ def main() -> int:
         (Path(folder) / "compile_commands.json").write_text(json.dumps(commands))
 
         def is_clean(entry: dict[str, str]) -> bool:
-            tidy = ["clang-tidy", "--quiet", "-p", folder, entry["file"]]
+            tidy = ["clang-tidy-22", "--quiet", "-p", folder, entry["file"]]
             result = subprocess.run(tidy, capture_output=True, text=True, check=False)
             if result.returncode != 0:
                 print(result.stdout or result.stderr, flush=True)

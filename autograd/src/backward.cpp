@@ -21,8 +21,7 @@ bool has(const Record& record, Slot slot, Flag flag) {
 
 /// Sets `flag` on all of `to` if any of `from` has it.
 void spread(Record& record, std::span<const Edge> from, std::span<const Edge> to, Flag flag) {
-  if (std::none_of(from.begin(), from.end(),
-                   [&](const Edge& edge) { return has(record, edge.slot, flag); }))
+  if (std::ranges::none_of(from, [&](const Edge& edge) { return has(record, edge.slot, flag); }))
     return;
   for (const Edge& edge : to) {
     if (edge.slot != no_slot) record.flags[edge.slot] |= flag;
@@ -160,7 +159,7 @@ std::vector<std::pair<size_t, size_t>> first_uses(Record& record, std::span<cons
     const Slot slot = record.slots.find(sources[i].id());
     uses.emplace_back(slot == no_slot ? record.steps.size() : first_use[slot], i);
   }
-  std::sort(uses.begin(), uses.end());
+  std::ranges::sort(uses);
   return uses;
 }
 

@@ -126,7 +126,7 @@ GradientCheck check_from(int order, const Function& function, const Tensors& inp
 
   // The weights become further inputs, since a gradient is a function of them too.
   Tensors extended = inputs;
-  extended.insert(extended.end(), weights.begin(), weights.end());
+  extended.append_range(weights);
   const auto derivative = [&](const Tensors& all) {
     const auto first_weight = all.begin() + std::ssize(inputs);
     return gradients_of(function, {all.begin(), first_weight}, {first_weight, all.end()});

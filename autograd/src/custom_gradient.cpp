@@ -57,14 +57,14 @@ Tensors custom_gradient(const Tensors& values, const TensorList& inputs, CustomR
     if (values.empty() || inputs.all().empty() || !rule) {
       fail<ValueError>("needs at least one value, at least one input, and a rule");
     }
-    if (std::none_of(values.begin(), values.end(), std::mem_fn(&Tensor::is_placeholder))) {
+    if (std::ranges::none_of(values, std::mem_fn(&Tensor::is_placeholder))) {
       return detail::splice(op_name, values, inputs.all(),
                             [rule = std::move(rule)](Backward& pass) { apply(rule, pass); });
     }
     Tensors both = values;
-    both.insert(both.end(), inputs.all().begin(), inputs.all().end());
+    both.append_range(inputs.all());
     std::vector<Spec> specs(values.size());
-    std::transform(values.begin(), values.end(), specs.begin(), std::mem_fn(&Tensor::spec));
+    std::ranges::transform(values, specs.begin(), std::mem_fn(&Tensor::spec));
     return outputs_of(std::make_shared<CustomCall>(both, values.size(), std::move(rule)), specs);
   });
 }

@@ -83,8 +83,7 @@ class Scout final : public Recorder {
   }
 
   bool is_tracked_outside(const Tensor& tensor) const {
-    return std::any_of(tapes_.begin(), tapes_.end(),
-                       [&](const Recorder* tape) { return tape->tracks(tensor); });
+    return std::ranges::any_of(tapes_, [&](const Recorder* tape) { return tape->tracks(tensor); });
   }
 
   std::vector<Recorder*> tapes_;
@@ -171,7 +170,7 @@ struct Recomputation {
     const detail::Finally restore([present = circumstances.now()] { present.restore(); });
     circumstances.restore();
     Tensors again = surroundings ? surroundings->call_again([this] { return call(); }) : call();
-    if (!std::equal(again.begin(), again.end(), outputs.begin(), outputs.end(), is_same)) {
+    if (!std::ranges::equal(again, outputs, is_same)) {
       fail<ValueError>(
           "the function gave another result when it was called again: something that it captures "
           "has changed, or it uses a generator or a variable's constant() that the options do not "
@@ -184,7 +183,7 @@ struct Recomputation {
 }  // namespace
 
 Tensors recompute_grad(Function function, const Tensors& inputs, const RecomputeOptions& options) {
-  if (!function || std::count(options.generators.begin(), options.generators.end(), nullptr) > 0) {
+  if (!function || std::ranges::contains(options.generators, nullptr)) {
     fail<ValueError>("recompute_grad: the function or one of the generators is null");
   }
   Recomputation work{std::move(function), inputs};
@@ -202,7 +201,7 @@ Tensors recompute_grad(Function function, const Tensors& inputs, const Recompute
 
   Tensors outputs = work.outputs;
   if (!work.sources.empty() &&
-      std::none_of(outputs.begin(), outputs.end(), std::mem_fn(&Tensor::is_placeholder))) {
+      std::ranges::none_of(outputs, std::mem_fn(&Tensor::is_placeholder))) {
     outputs = detail::splice("recompute_grad", outputs, work.sources, work);
     if (work.surroundings) work.surroundings->replace(work.outputs, outputs);
   }

@@ -69,7 +69,7 @@ PairFunction loss_named(const std::string& name) {
   constexpr auto none = at::Reduction::None;
 #define ROW(name, expression)                                          \
   {                                                                    \
-#name, [](const Tensor& t, const Tensor& p) { return expression; } \
+    #name, [](const Tensor& t, const Tensor& p) { return expression; } \
   }
   // clang-format off
   static const std::map<std::string, PairFunction> losses = {

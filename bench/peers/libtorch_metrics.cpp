@@ -47,7 +47,7 @@ Tensor concordance(const Tensor& t, const Tensor& p) {
 PairFunction totals_named(const std::string& name) {
 #define ROW(name, expression)                                                           \
   {                                                                                     \
-#name, []([[maybe_unused]] const Tensor& t, const Tensor& p) { return expression; } \
+    #name, []([[maybe_unused]] const Tensor& t, const Tensor& p) { return expression; } \
   }
   // clang-format off
   static const std::map<std::string, PairFunction> metrics = {

@@ -49,7 +49,7 @@ std::vector<Spec> specs_with(int64_t stand_in, const Function& function,
   for (Tensor& input : concrete) {
     if (!has_unknown_size(input)) continue;
     Spec spec = input.spec();
-    std::replace(spec.shape.begin(), spec.shape.end(), unknown, stand_in);
+    std::ranges::replace(spec.shape, unknown, stand_in);
     input = Tensor::placeholder(spec);
   }
   try {
@@ -67,7 +67,7 @@ std::vector<Spec> specs_across(StandIns stand_ins, const Function& function,
   const auto same_rank = [](const Spec& a, const Spec& b) {
     return a.shape.rank() == b.shape.rank();
   };
-  if (!std::equal(specs.begin(), specs.end(), others.begin(), others.end(), same_rank)) {
+  if (!std::ranges::equal(specs, others, same_rank)) {
     fail<ShapeError>("the number or rank of the results depends on an unknown size");
   }
   for (size_t i = 0; i < specs.size(); ++i) {
@@ -82,8 +82,7 @@ std::vector<Spec> specs_across(StandIns stand_ins, const Function& function,
 
 std::vector<Spec> infer_specs(const Function& function, std::span<const Tensor> inputs) {
   const NoRecording no_recording;
-  if (std::none_of(inputs.begin(), inputs.end(), has_unknown_size))
-    return specs_of(function(inputs));
+  if (std::ranges::none_of(inputs, has_unknown_size)) return specs_of(function(inputs));
   std::exception_ptr first_refusal;
   for (const StandIns stand_ins : {primes, round_numbers}) {
     try {

@@ -81,7 +81,7 @@ const std::vector<Config>& Config::values() const {
 }
 
 const Config* Config::find(std::string_view key) const {
-  const auto found = std::find(keys().begin(), keys().end(), key);
+  const auto found = std::ranges::find(keys(), key);
   return found == keys_.end() ? nullptr : &items_[found - keys_.begin()];
 }
 

@@ -4,10 +4,7 @@
 #include <reel/core/isa.hpp>
 #include <reel/internal/active_isa.hpp>
 #include <reel/internal/fail.hpp>
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+#include <utility>
 
 namespace reel {
 
@@ -27,7 +24,7 @@ Isa supported_isa_named(std::string_view name) {
 
 std::string_view to_string(Isa isa) {
   constexpr std::string_view names[] = {"sse2", "avx2", "avx512", "neon64"};
-  return names[static_cast<int>(isa)];
+  return names[std::to_underlying(isa)];
 }
 
 std::vector<Isa> supported_isas() {
@@ -36,11 +33,8 @@ std::vector<Isa> supported_isas() {
 #elif defined(__x86_64__)
   // Unlike xsimd 8's detection, these builtins also ask whether the system saves the registers.
   __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return {Isa::sse2};
-  // Clang 14's builtin does not know this one.
-  unsigned unused = 0;
-  unsigned features = 0;
-  if (__get_cpuid(1, &unused, &unused, &features, &unused) == 0 || (features & bit_F16C) == 0)
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+      !__builtin_cpu_supports("f16c"))
     return {Isa::sse2};
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&

@@ -35,8 +35,8 @@ class Builder final : public Json::json_sax_t {
   bool end_object() override {
     const std::vector<std::string>& keys = open_.back().container.keys();
     std::vector<std::string_view> sorted(keys.begin(), keys.end());
-    std::sort(sorted.begin(), sorted.end());
-    const auto repeated = std::adjacent_find(sorted.begin(), sorted.end());
+    std::ranges::sort(sorted);
+    const auto repeated = std::ranges::adjacent_find(sorted);
     if (repeated != sorted.end()) fail<ValueError>("JSON has the key \"{}\" twice", *repeated);
     return close();
   }

@@ -41,7 +41,7 @@ void detail::read_options(const Config& config, std::string_view names,
   const std::vector<std::string_view> known = split_names(names);
   for (size_t i = 0; i < config.keys().size(); ++i) {
     const std::string& key = config.keys()[i];
-    const auto found = std::find(known.begin(), known.end(), key);
+    const auto found = std::ranges::find(known, key);
     if (found == known.end()) {
       fail<ValueError>("there is no option \"{}\"; the options are [{}]", key,
                        fmt::join(known, ", "));

@@ -49,7 +49,7 @@ Dims Dims::followed_by(const Dims& rest) const {
   return result;
 }
 
-bool Dims::is_known() const { return std::find(begin(), end(), unknown) == end(); }
+bool Dims::is_known() const { return !std::ranges::contains(*this, unknown); }
 
 std::string to_string(const Dims& dims) {
   return fmt::format("[{}]", fmt::join(dims.begin(), dims.end(), ", "));

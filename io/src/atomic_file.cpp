@@ -23,8 +23,8 @@ File claim(const std::string& path) {
     File file = File::open(path, O_WRONLY | O_CREAT | O_NOFOLLOW);
     if (::flock(file.descriptor(), LOCK_EX) != 0 && errno == EINTR) continue;
     // The writer that we waited for has renamed or removed the file that we locked.
-    struct stat locked {};
-    struct stat named {};
+    struct stat locked{};
+    struct stat named{};
     if (::fstat(file.descriptor(), &locked) != 0) fail_with_errno("create");
     if (::lstat(path.c_str(), &named) == 0 && named.st_ino == locked.st_ino) return file;
   }
@@ -52,7 +52,7 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
       if (!file_.is_open()) fail_with_errno("open");
       return;
     }
-    struct stat old {};
+    struct stat old{};
     const bool exists = ::stat(path_.c_str(), &old) == 0;
     if (exists && !S_ISREG(old.st_mode)) {
       file_ = File::open(path_, O_WRONLY);

@@ -50,13 +50,13 @@ void widen(T* values, int64_t count, const Encoding& encoding, std::string_view 
 }  // namespace
 
 const StoredType& stored_type(DType dtype) {
-  return *std::find_if(std::begin(stored_types), std::end(stored_types),
-                       [&](const StoredType& type) {
-                         return type.encoding.dtype == dtype && type.encoding.is_native();
-                       });
+  return *std::ranges::find_if(stored_types, [&](const StoredType& type) {
+    return type.encoding.dtype == dtype && type.encoding.is_native();
+  });
 }
 
-std::optional<Encoding> find_encoding(std::string_view StoredType::*format, std::string_view name) {
+std::optional<Encoding> find_encoding(std::string_view StoredType::* format,
+                                      std::string_view name) {
   for (const StoredType& type : stored_types) {
     if (!name.empty() && type.*format == name) return type.encoding;
   }

@@ -49,7 +49,7 @@ inline constexpr StoredType stored_types[] = {
 /// The type that tensors of `dtype` are saved as.
 const StoredType& stored_type(DType dtype);
 /// The encoding that one format calls `name`: `find_encoding(&StoredType::numpy, "f4")`.
-std::optional<Encoding> find_encoding(std::string_view StoredType::*format, std::string_view name);
+std::optional<Encoding> find_encoding(std::string_view StoredType::* format, std::string_view name);
 
 /// Reads elements in row-major order. `what` names them in an error.
 Tensor read_elements(Reader& reader, const Shape& shape, const Encoding& encoding,

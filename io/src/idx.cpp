@@ -1,3 +1,4 @@
+#include <bit>
 #include <reel/io/idx.hpp>
 
 #include "elements.hpp"
@@ -16,7 +17,7 @@ Tensor load_idx(const Source& source) {
     encoding->big_endian = true;
     Shape shape;
     for (int axis = 0; axis < static_cast<uint8_t>(magic[3]); ++axis) {
-      shape.push_back(__builtin_bswap32(reader->read_little_endian(4, "the header")));
+      shape.push_back(std::byteswap<uint32_t>(reader->read_little_endian(4, "the header")));
     }
     Tensor result = read_elements(*reader, shape, *encoding, fmt::format("an array of {}", shape));
     reader->require_end();

@@ -70,7 +70,7 @@ Tensor read_npy(Reader& reader) {
   Shape shape;
   for (const Config& size : header.at("shape").as_list()) shape.push_back(size.as_int());
   const std::string what = fmt::format("an array of {}", shape);
-  if (is_reversed) std::reverse(shape.begin(), shape.end());
+  if (is_reversed) std::ranges::reverse(shape);
   const Tensor stored = read_elements(reader, shape, encoding, what);
   reader.require_end();
   return is_reversed ? contiguous(transpose(stored)) : stored;

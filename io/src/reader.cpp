@@ -23,7 +23,7 @@ size_t take(std::string_view& bytes, char* to, size_t count) {
 class FileReader final : public Reader {
  public:
   explicit FileReader(const std::string& path) : file_(File::open(path, O_RDONLY)) {
-    struct stat status {};
+    struct stat status{};
     if (::fstat(file_.descriptor(), &status) != 0) fail_with_errno("read");
     if (S_ISREG(status.st_mode)) left_ = status.st_size;
   }

@@ -69,7 +69,7 @@ Header read_header(Reader& reader) {
     });
   }
 
-  std::sort(header.entries.begin(), header.entries.end(), [](const Entry& a, const Entry& b) {
+  std::ranges::sort(header.entries, [](const Entry& a, const Entry& b) {
     return std::pair(a.begin, a.end) < std::pair(b.begin, b.end);
   });
   int64_t end = 0;
@@ -147,7 +147,7 @@ void save_safetensors(const std::string& path, const TensorMap& tensors, const M
       ordered.push_back(&named);
     }
     // With the widest elements first, every tensor is aligned for a reader that maps the file.
-    std::stable_sort(ordered.begin(), ordered.end(), [](const auto* a, const auto* b) {
+    std::ranges::stable_sort(ordered, [](const auto* a, const auto* b) {
       return size_of(a->second.dtype()) > size_of(b->second.dtype());
     });
     const std::string header = header_text(ordered, metadata);

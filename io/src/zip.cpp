@@ -171,8 +171,7 @@ void write_zip(const std::string& path, std::span<const ZipMember> members, bool
   Archive archive = open_archive(
       zip_source_function_create(Destination::callback, &destination, &error), ZIP_TRUNCATE, error);
   for (const ZipMember& member : members) {
-    if (member.name.find('\0') != std::string::npos ||
-        !add_member(archive.get(), member, compress)) {
+    if (member.name.contains('\0') || !add_member(archive.get(), member, compress)) {
       fail<ValueError>("{}: {} cannot be a name in a zip archive", path, excerpt(member.name));
     }
   }

@@ -18,7 +18,7 @@ std::vector<std::string> output_keys(const Config& model, const Layer& built) {
   const Config& outputs = member(model.at("config"), "output_layers");
   if (outputs.is_object() && outputs.keys().size() == keys.size()) {
     keys = outputs.keys();
-    std::sort(keys.begin(), keys.end());
+    std::ranges::sort(keys);
   }
   return keys;
 }
@@ -39,7 +39,7 @@ void read_by_output(Setting& setting, const Config& value, const std::vector<std
     setting.all = read_or_absent(value.values()[0]);
   } else {
     for (const std::string& key : value.keys()) {
-      if (std::find(outputs.begin(), outputs.end(), key) == outputs.end()) {
+      if (!std::ranges::contains(outputs, key)) {
         fail<ValueError>("the model has no output \"{}\"", key);
       }
     }
@@ -68,7 +68,7 @@ Config write_by_output(const ByOutput<T, Item>& setting, const std::vector<std::
   for (size_t i = 0; i < setting.each.size(); ++i) {
     size_t place = i;
     if (!setting.names.empty()) {
-      const auto named = std::find(outputs.begin(), outputs.end(), setting.names[i]);
+      const auto named = std::ranges::find(outputs, setting.names[i]);
       if (named != outputs.end()) place = named - outputs.begin();
     }
     values[place] = setting.each[i];

@@ -110,7 +110,7 @@ struct Visit {
 
   void follow(hid_t root, const std::string& path, H5L_type_t link) {
     if (link != H5L_TYPE_HARD) fail<FileError>("a link to another place or file is refused");
-    if (std::count(path.begin(), path.end(), '/') > deepest_path) {
+    if (std::ranges::count(path, '/') > deepest_path) {
       fail<FileError>("groups are nested more than {} deep", deepest_path);
     }
     const Handle object(H5Oopen(root, path.c_str(), H5P_DEFAULT));

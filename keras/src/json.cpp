@@ -57,9 +57,8 @@ bool is_off(const Config& value) { return value.is_null() || value == false || v
 
 std::vector<size_t> sorted_by_key(const Config& object) {
   std::vector<size_t> order(object.keys().size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](size_t a, size_t b) { return object.keys()[a] < object.keys()[b]; });
+  std::ranges::iota(order, 0);
+  std::ranges::sort(order, [&](size_t a, size_t b) { return object.keys()[a] < object.keys()[b]; });
   return order;
 }
 

@@ -46,7 +46,7 @@ std::string registry_name(const Config& object) {
   const std::string& name = object.at("class_name").as_string();
   if (is_from_keras(object)) return name;
   const Config& registered = member(object, "registered_name");
-  if (registered.is_string() && registered.as_string().find('>') != std::string::npos) {
+  if (registered.is_string() && registered.as_string().contains('>')) {
     return registered.as_string();
   }
   // A user's own class "Dice" must not load as the built-in one.
@@ -64,7 +64,7 @@ Config import_dtype(const Config& policy) {
   const Config& name = policy.is_object() ? member(member(policy, "config"), "name") : policy;
   const bool is_plain =
       !policy.is_object() || is_among(class_of(policy), "DTypePolicy FloatDTypePolicy");
-  if (!is_plain || (name.is_string() && name.as_string().find('_') != std::string::npos)) {
+  if (!is_plain || (name.is_string() && name.as_string().contains('_'))) {
     fail<ValueError>("the dtype policy {} is not supported; only a single dtype is",
                      (is_plain ? name : member(policy, "class_name")).dump());
   }

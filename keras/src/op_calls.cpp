@@ -83,7 +83,7 @@ std::vector<std::string_view> parameters_of(const Schema& op) {
 Config import_subscript(const Config& key) {
   if (class_of(key) == "__tuple__") return import_subscript(key.at("config"));
   Config items = Config::list();
-  for (const Config& item : key.is_list() ? key.as_list() : std::vector{key}) {
+  for (const Config& item : key.is_list() ? std::span(key.as_list()) : std::span(&key, 1)) {
     if (class_of(item) == "__slice__") {
       const Config& ends = item.at("config");
       const Config& step = ends.at("step");
@@ -117,7 +117,7 @@ Config export_subscript(const Config& key) {
 
 bool holds_only_numbers(const Config& value) {
   if (!value.is_list()) return !value.is_null() && !value.is_object();
-  return std::all_of(value.as_list().begin(), value.as_list().end(), holds_only_numbers);
+  return std::ranges::all_of(value.as_list(), holds_only_numbers);
 }
 
 /// Removes the op's inputs from `arguments`. A Python number is weakly typed, as a C++ one is.
@@ -196,7 +196,7 @@ Tensors replay_op(const Config& operation, const Config& call, const FindTensor&
     if (given.size() != 1) fail<ValueError>("takes one tensor, but got {}", given.size());
     return {dtype.is_null() ? given[0] : cast(given[0], Codec<DType>::decode(dtype))};
   }
-  if (std::none_of(std::begin(modules), std::end(modules), [&](const auto& row) {
+  if (std::ranges::none_of(modules, [&](const auto& row) {
         return row.first == module && is_among(class_name, row.second);
       })) {
     fail<ValueError>("the op {} is not supported", class_name);

@@ -75,7 +75,7 @@ class Vertices {
   int mask_of(const Graph::Node& node, const std::vector<int>& inputs,
               const std::vector<int>& masks) {
     const std::string kind = node.layer.class_name();
-    const auto unmasked = static_cast<size_t>(std::count(masks.begin(), masks.end(), none));
+    const auto unmasked = static_cast<size_t>(std::ranges::count(masks, none));
     if (kind == "Masking") return add_op({add_op(inputs)});
     if (kind == "Embedding") {
       return node.layer.config().at("config").at("mask_zero").as_bool() ? add_op(inputs) : none;
@@ -170,7 +170,7 @@ std::vector<size_t> order_of_operations(const Graph& graph) {
       vertex_depths[parent] = std::max(vertex_depths[parent], depths[operation] + 1);
     }
   }
-  std::stable_sort(operations.begin(), operations.end(), [&](size_t a, size_t b) {
+  std::ranges::stable_sort(operations, [&](size_t a, size_t b) {
     return std::pair(-depths[a], met[a]) < std::pair(-depths[b], met[b]);
   });
   return operations;
@@ -186,7 +186,7 @@ std::vector<bool> masked_nodes(const Graph& graph) {
 void avoid_mask_op_names(Graph& graph) {
   const Walk walk = walk_back(Vertices(graph).parents(), graph.outputs);
   const auto is_added = [&](int vertex) { return vertex >= std::ssize(graph.nodes); };
-  if (std::none_of(walk.finished.begin(), walk.finished.end(), is_added)) return;
+  if (std::ranges::none_of(walk.finished, is_added)) return;
   std::set<std::string> taken;
   for (const Graph::Node& node : graph.nodes) taken.insert(node.name);
   for (Graph::Node& node : graph.nodes) {

@@ -208,8 +208,7 @@ class ModelReader {
     // Layers that were thawed within a frozen model go on training.
     const std::vector<Sublayer>& parts = whole.sublayers();
     if (member(options, "trainable") == false &&
-        std::none_of(parts.begin(), parts.end(),
-                     [](auto& part) { return part.layer.trainable(); })) {
+        std::ranges::none_of(parts, [](auto& part) { return part.layer.trainable(); })) {
       whole.set_trainable(false);
     }
     return whole;

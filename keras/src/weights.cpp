@@ -112,8 +112,7 @@ void WeightPlaces::load_weights(const io::TensorMap& datasets) const {
   }
   for (const auto& named : datasets) {
     const std::string_view group = std::string_view(named.first).substr(0, named.first.find('/'));
-    const bool is_training_state =
-        group == "optimizer" || group.find("metric") != std::string::npos;
+    const bool is_training_state = group == "optimizer" || group.contains("metric");
     if (!is_training_state && !weights_.contains(named.first)) {
       fail<FileError>("the model has no weight for {}", io::excerpt(named.first));
     }

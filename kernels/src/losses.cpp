@@ -62,12 +62,6 @@ template <class T>
   using Narrow [[gnu::vector_size(Wide::lanes * sizeof(T))]] = T;
   Narrow narrow{};
   __builtin_memcpy(&narrow, from, count * sizeof(T));
-  // GCC 12 would convert these in two halves.
-#if defined(__AVX512F__)
-  if constexpr (sizeof(T) == 4) return Wide::Batch(_mm512_cvtps_pd(narrow));
-#elif defined(__AVX2__)
-  if constexpr (sizeof(T) == 4) return Wide::Batch(_mm256_cvtps_pd(narrow));
-#endif
   return Wide::from(__builtin_convertvector(narrow, Wide::Native));
 }
 

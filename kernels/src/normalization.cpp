@@ -25,13 +25,13 @@ void sum_over_bands(T* totals, int64_t rows, int64_t columns, const Body& body) 
   const int64_t height = band_height(rows, columns);
   const int64_t bands = divide_up(rows, height);
   const Scratch<T> sums(bands * 2 * columns);
-  parallel_for(
-      bands,
-      grain_for(2 * height * columns), [&](int64_t begin, int64_t end) __attribute__((flatten)) {
-        for (int64_t band = begin; band < end; ++band) {
-          body(band * height, lesser((band + 1) * height, rows), &sums[band * 2 * columns]);
-        }
-      });
+  parallel_for(bands, grain_for(2 * height * columns),
+               [&](int64_t begin, int64_t end) __attribute__((flatten)) {
+                 for (int64_t band = begin; band < end; ++band) {
+                   body(band * height, lesser((band + 1) * height, rows),
+                        &sums[band * 2 * columns]);
+                 }
+               });
   Reduce<Reduction::sum, T>{totals, sums.data(), 1, bands, 2 * columns}.template run<target>();
 }
 
@@ -63,43 +63,43 @@ template <class T>
 template <Isa>
 void NormalizeRows<T>::run() const {
   using V = Vec<T>;
-  parallel_for(
-      rows,
-      grain_for(2 * columns + 32), [this](int64_t begin, int64_t end) __attribute__((flatten)) {
-        const NormalizeRows job = *this;
-        const int64_t length = job.columns;
-        const T share = T{1} / length;
-        T* const means = job.statistics;
-        T* const inverses = job.statistics + job.rows;
-        // Each stage runs over a few rows, whose long chains of dependent steps then overlap.
-        for (int64_t first = begin; first < end; first += V::lanes) {
-          const int64_t last = lesser(first + V::lanes, end);
-          for (int64_t row = first; row < last; ++row) {
-            const auto values = [&](int64_t i, int64_t n) {
-              return V::load(job.x + row * length + i, n);
-            };
-            means[row] = job.centers ? sum_over<T>(length, values) / length : 0;
-          }
-          for (int64_t row = first; row < last; ++row) {
-            const V mean = means[row];
-            inverses[row] = sum_over<T>(length, [&](int64_t i, int64_t n) {
-              const V deviation = V::load(job.x + row * length + i, n) - mean;
-              return deviation * deviation;
-            });
-          }
-          (1 / sqrt(V::load(inverses + first, last - first) * share + job.epsilon))
-              .store(inverses + first, last - first);
-          for (int64_t row = first; row < last; ++row) {
-            const V mean = means[row];
-            const V inverse = inverses[row];
-            for_each_vector<T>(length, [&](int64_t i, int64_t n) {
-              const V normal = (V::load(job.x + row * length + i, n) - mean) * inverse;
-              fma(normal, load_or<T>(job.scale, i, n, 1), load_or<T>(job.offset, i, n, 0))
-                  .store(job.out + row * length + i, n);
-            });
-          }
-        }
-      });
+  parallel_for(rows, grain_for(2 * columns + 32),
+               [this](int64_t begin, int64_t end) __attribute__((flatten)) {
+                 const NormalizeRows job = *this;
+                 const int64_t length = job.columns;
+                 const T share = T{1} / length;
+                 T* const means = job.statistics;
+                 T* const inverses = job.statistics + job.rows;
+                 // Each stage runs over a few rows, whose long chains of dependent steps then
+                 // overlap.
+                 for (int64_t first = begin; first < end; first += V::lanes) {
+                   const int64_t last = lesser(first + V::lanes, end);
+                   for (int64_t row = first; row < last; ++row) {
+                     const auto values = [&](int64_t i, int64_t n) {
+                       return V::load(job.x + row * length + i, n);
+                     };
+                     means[row] = job.centers ? sum_over<T>(length, values) / length : 0;
+                   }
+                   for (int64_t row = first; row < last; ++row) {
+                     const V mean = means[row];
+                     inverses[row] = sum_over<T>(length, [&](int64_t i, int64_t n) {
+                       const V deviation = V::load(job.x + row * length + i, n) - mean;
+                       return deviation * deviation;
+                     });
+                   }
+                   (1 / sqrt(V::load(inverses + first, last - first) * share + job.epsilon))
+                       .store(inverses + first, last - first);
+                   for (int64_t row = first; row < last; ++row) {
+                     const V mean = means[row];
+                     const V inverse = inverses[row];
+                     for_each_vector<T>(length, [&](int64_t i, int64_t n) {
+                       const V normal = (V::load(job.x + row * length + i, n) - mean) * inverse;
+                       fma(normal, load_or<T>(job.scale, i, n, 1), load_or<T>(job.offset, i, n, 0))
+                           .store(job.out + row * length + i, n);
+                     });
+                   }
+                 }
+               });
 }
 
 template <class T>

@@ -34,14 +34,14 @@ template <int sums, class T, class Terms>
     V parts[sums];
     REEL_UNROLL
     for (V& part : parts) part = 0;
-    for_each_vector<T>(
-        lesser(block, length - start), [&](int64_t i, int64_t n) __attribute__((always_inline)) {
-          V next[sums];
-          terms(start + i, n, next);
-          REEL_UNROLL
-          for (int s = 0; s < sums; ++s)
-            parts[s] += n == V::lanes ? next[s] : where(V::first(n), next[s], 0);
-        });
+    for_each_vector<T>(lesser(block, length - start),
+                       [&](int64_t i, int64_t n) __attribute__((always_inline)) {
+                         V next[sums];
+                         terms(start + i, n, next);
+                         REEL_UNROLL
+                         for (int s = 0; s < sums; ++s)
+                           parts[s] += n == V::lanes ? next[s] : where(V::first(n), next[s], 0);
+                       });
     REEL_UNROLL
     for (int s = 0; s < sums; ++s) totals[s] = sum_of_lanes(parts[s]);
     if (length <= block) return;
@@ -56,10 +56,9 @@ template <int sums, class T, class Terms>
 template <class T, class Term>
 [[gnu::always_inline]] inline T sum_over(int64_t length, const Term& term) {
   T total[1];
-  sums_over(
-      total, length, [&](int64_t i, int64_t n, Vec<T> * into) __attribute__((always_inline)) {
-        *into = term(i, n);
-      });
+  sums_over(total, length, [&](int64_t i, int64_t n, Vec<T>* into) __attribute__((always_inline)) {
+    *into = term(i, n);
+  });
   return total[0];
 }
 

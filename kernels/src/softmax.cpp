@@ -37,13 +37,12 @@ void for_each_part(const Extents extents, const Across& across, const Along& alo
   const int64_t length = extents.length;
   const int64_t inner = extents.inner;
   if (inner > 1) {
-    return for_each_rows(
-        extents.outer, divide_up(inner, lanes), 3 * length * lanes,
-        [&](int64_t outer, int64_t first, int64_t last) __attribute__((flatten)) {
-          for (int64_t i = first * lanes; i < last * lanes; i += lanes)
-            across(Neighbours<T>{lesser(lanes, inner - i), length, inner},
-                   outer * length * inner + i);
-        });
+    return for_each_rows(extents.outer, divide_up(inner, lanes), 3 * length * lanes,
+                         [&](int64_t outer, int64_t first, int64_t last) __attribute__((flatten)) {
+                           for (int64_t i = first * lanes; i < last * lanes; i += lanes)
+                             across(Neighbours<T>{lesser(lanes, inner - i), length, inner},
+                                    outer * length * inner + i);
+                         });
   }
   for_each_group<T>(extents.outer, length, [&](int64_t first, int64_t count) {
     if (length > lanes) return along(first, count);

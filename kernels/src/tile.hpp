@@ -11,7 +11,7 @@ namespace reel::kernels::inline REEL_TARGET {
 inline constexpr int panel_vectors = vector_registers / 8;
 /// The most columns that one Panel has.
 template <class T>
-inline constexpr int panel_width = panel_vectors* Vec<T>::lanes;
+inline constexpr int panel_width = panel_vectors * Vec<T>::lanes;
 /// A multiple of every tile's height: blocks of this many rows leave no short tile.
 inline constexpr int row_multiple = 24;
 

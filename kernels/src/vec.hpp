@@ -24,7 +24,7 @@ struct Vec {
   Vec() = default;
   [[gnu::always_inline]] Vec(const Batch& value) : batch(value) {}
   template <class Number>
-  requires std::is_arithmetic_v<Number>
+    requires std::is_arithmetic_v<Number>
   [[gnu::always_inline]] Vec(Number value) : batch(static_cast<T>(value)) {}
 
   [[gnu::always_inline]] Native native() const {

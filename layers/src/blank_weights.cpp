@@ -17,7 +17,7 @@ thread_local BlankWeights* current = nullptr;
 
 void require_placeholder(std::span<const Tensor> arguments) {
   const auto is_placeholder = [](const Tensor& x) { return x.defined() && x.is_placeholder(); };
-  if (std::none_of(arguments.begin(), arguments.end(), is_placeholder)) {
+  if (std::ranges::none_of(arguments, is_placeholder)) {
     fail<ValueError>("a call in a graph must depend on an input");
   }
 }

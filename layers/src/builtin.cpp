@@ -55,8 +55,8 @@ Config Description::joined(Arguments arguments, const Config& options) {
 Shape Builtin::fixed_sizes(const Shape& input, const Dims& axes) {
   Dims rising = axes;
   const auto from_start = [&](int64_t axis) { return normalize_axis(axis, input.rank()); };
-  std::stable_sort(rising.begin(), rising.end(),
-                   [&](int64_t a, int64_t b) { return from_start(a) < from_start(b); });
+  std::ranges::stable_sort(rising,
+                           [&](int64_t a, int64_t b) { return from_start(a) < from_start(b); });
   Shape sizes;
   for (const int64_t axis : rising) sizes.push_back(fixed_size(input, axis));
   return sizes;

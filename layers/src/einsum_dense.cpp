@@ -29,7 +29,7 @@ struct Equation {
     }
     const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
     for (const std::string& term : {input, kernel, output}) {
-      if (term.empty() || !std::all_of(term.begin(), term.end(), is_letter)) {
+      if (term.empty() || !std::ranges::all_of(term, is_letter)) {
         fail<ValueError>(
             R"(EinsumDense: the equation "{}" is not like "ab,bc->ac", "...b,bc->...c" or "ab...,bc->ac...")",
             text);

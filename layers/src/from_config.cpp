@@ -25,7 +25,7 @@ using Made = detail::Outermost<std::map<int64_t, Layer>>;
 
 void require_only(const Config& options, std::initializer_list<std::string_view> known) {
   for (const std::string& key : options.keys()) {
-    if (std::find(known.begin(), known.end(), key) == known.end()) {
+    if (!std::ranges::contains(known, key)) {
       fail<ValueError>("there is no option \"{}\"", key);
     }
   }

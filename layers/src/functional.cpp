@@ -136,8 +136,8 @@ Graph graph_of(const Layer& layer) {
   if (!layer.built()) fail<ValueError>("{}: has no graph until it is built", layer.name());
 
   const auto* sequential = layer.as<detail::SequentialModel>();
-  const std::vector<Sublayer> parts =
-      sequential != nullptr ? layer.sublayers() : std::vector<Sublayer>{{layer.name(), layer}};
+  const std::vector<Sublayer> itself = {{layer.name(), layer}};
+  const std::vector<Sublayer>& parts = sequential != nullptr ? layer.sublayers() : itself;
   const Tensors inputs = sequential != nullptr && sequential->input().defined()
                              ? Tensors{sequential->input()}
                              : detail::placeholders_of(layer.input_specs());

@@ -137,8 +137,8 @@ class GraphWalk {
       const void* operation = &LayerState::of(layer);
       return std::pair(-depths.at(operation), first_visits_.at(operation));
     };
-    std::sort(traced_.layers.begin(), traced_.layers.end(),
-              [&](const Layer& a, const Layer& b) { return place(a) < place(b); });
+    std::ranges::sort(traced_.layers,
+                      [&](const Layer& a, const Layer& b) { return place(a) < place(b); });
   }
 
   TracedGraph traced_;

@@ -9,7 +9,7 @@ namespace reel {
 
 Tensor Input(const Shape& shape, const InputOptions& options) {
   const Shape batched = shape.inserted(0, options.batch_size);
-  if (std::any_of(batched.begin(), batched.end(), [](int64_t size) { return size < unknown; })) {
+  if (std::ranges::any_of(batched, [](int64_t size) { return size < unknown; })) {
     fail<ShapeError>("Input: the shape {} has a negative size", batched);
   }
   return Tensor::placeholder({batched, options.dtype},

@@ -51,7 +51,7 @@ Variables weights_that_train(const Layer& layer, bool trainable) {
 void find_regularized(const LayerState& layer, std::vector<const LayerState::Member*>& found) {
   for (const LayerState::Member& member : layer.members) {
     if (member.regularizer.defined() && member.variable.trainable() &&
-        std::find(found.begin(), found.end(), &member) == found.end()) {
+        !std::ranges::contains(found, &member)) {
       found.push_back(&member);
     }
   }

@@ -18,10 +18,10 @@ namespace {
 std::atomic<uint64_t> layers_made = 0;
 
 void require_free(const LayerState& layer, const std::string& name) {
-  const bool taken = std::any_of(layer.members.begin(), layer.members.end(),
-                                 [&](const auto& member) { return member.name == name; }) ||
-                     std::any_of(layer.sublayers.begin(), layer.sublayers.end(),
-                                 [&](const Sublayer& sublayer) { return sublayer.role == name; });
+  const bool taken =
+      std::ranges::any_of(layer.members, [&](const auto& member) { return member.name == name; }) ||
+      std::ranges::any_of(layer.sublayers,
+                          [&](const Sublayer& sublayer) { return sublayer.role == name; });
   if (taken) fail<ValueError>("the name \"{}\" is used twice", name);
   detail::check_name(name);
 }
@@ -46,7 +46,7 @@ LayerState::LayerState(LayerOptions common, const LayerTraits& input_traits)
 void LayerState::refuse_undefined() { fail("the layer is undefined: it was never given a value"); }
 
 void detail::check_name(const std::string& name) {
-  if (name.empty() || name.find('/') != std::string::npos) {
+  if (name.empty() || name.contains('/')) {
     fail<ValueError>(R"(the name "{}" is empty or holds a "/")", name);
   }
 }

@@ -84,7 +84,7 @@ Layer merge_layer(const char* class_name, const LayerOptions& options, Combine c
 Tensor join(TensorSpan inputs, int axis, CallContext& context) {
   Tensor joined = concatenate({inputs.begin(), inputs.end()}, axis);
   const auto has_mask = [&](const Tensor& x) { return context.mask(x).defined(); };
-  if (std::none_of(inputs.begin(), inputs.end(), has_mask)) return joined;
+  if (std::ranges::none_of(inputs, has_mask)) return joined;
   Tensors masks;
   for (const Tensor& x : inputs) {
     const Tensor mask =

@@ -38,7 +38,7 @@ void ModelBase::adopt(std::span<const Layer> layers) {
 
   // Names that users gave come first, then those from other models, and then the rest.
   std::vector<Layer> by_claim = fresh;
-  std::sort(by_claim.begin(), by_claim.end(), [](const Layer& a, const Layer& b) {
+  std::ranges::sort(by_claim, [](const Layer& a, const Layer& b) {
     const LayerState& first = LayerState::of(a);
     const LayerState& second = LayerState::of(b);
     return std::pair(second.naming, first.serial) < std::pair(first.naming, second.serial);

@@ -43,7 +43,7 @@ class LayerRunner::Snapshot final : public Surroundings {
     const size_t earlier = current_context->losses().size();
     Tensors results = function();
     const std::span<const Tensor> added = current_context->losses().subspan(earlier);
-    results.insert(results.end(), added.begin(), added.end());
+    results.append_range(added);
     return results;
   }
 

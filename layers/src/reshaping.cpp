@@ -8,8 +8,8 @@ namespace reel::layers {
 namespace {
 
 Layer reshape_layer(const Shape& target, const LayerOptions& options) {
-  const auto open = std::count(target.begin(), target.end(), -1);
-  if (open > 1 || std::any_of(target.begin(), target.end(), [](int64_t n) { return n < -1; })) {
+  const auto open = std::ranges::count(target, -1);
+  if (open > 1 || std::ranges::any_of(target, [](int64_t n) { return n < -1; })) {
     fail<ValueError>("Reshape: target_shape {} may have one -1, and no other negative size",
                      encoded(target).dump());
   }
@@ -19,8 +19,7 @@ Layer reshape_layer(const Shape& target, const LayerOptions& options) {
                           const int64_t elements = x.shape().product(1, x.rank());
                           Shape sample = target;
                           if (open == 1 && target.product() != 0)
-                            *std::find(sample.begin(), sample.end(), -1) =
-                                elements / -target.product();
+                            *std::ranges::find(sample, -1) = elements / -target.product();
                           if (checked_size(sample) != elements) {
                             fail<ShapeError>("cannot arrange the {} elements of a sample as {}",
                                              elements, encoded(target).dump());
@@ -31,7 +30,7 @@ Layer reshape_layer(const Shape& target, const LayerOptions& options) {
 
 Layer permute_layer(const Dims& dims, const LayerOptions& options) {
   for (int axis = 1; axis <= dims.rank(); ++axis) {
-    if (std::count(dims.begin(), dims.end(), axis) != 1) {
+    if (std::ranges::count(dims, axis) != 1) {
       fail<ValueError>("Permute: dims is {}, but must hold each of 1 to {} once",
                        encoded(dims).dump(), dims.rank());
     }
@@ -59,7 +58,7 @@ std::vector<PadWidth> widths_of(const std::string& class_name, std::string_view 
   const auto is_valid = [](const Dims& ends) {
     return (ends.rank() == 1 || ends.rank() == 2) && ends[0] >= 0 && ends[-1] >= 0;
   };
-  if (std::ssize(axes) != rank || !std::all_of(axes.begin(), axes.end(), is_valid)) {
+  if (std::ssize(axes) != rank || !std::ranges::all_of(axes, is_valid)) {
     fail<ValueError>("{}: {} is {}, but must give each of {} axes one or two widths of 0 or more",
                      class_name, option, encoded(margins.axes).dump(), rank);
   }

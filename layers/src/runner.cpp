@@ -63,9 +63,7 @@ auto with_weights(const Layer& layer, TensorSpan inputs, const Body& body) {
 bool is_placeholder(const Tensor& tensor) { return tensor.defined() && tensor.is_placeholder(); }
 
 bool has_placeholder(TensorSpan inputs, const CallOptions& options) {
-  const auto any = [](const auto& list) {
-    return std::any_of(list.begin(), list.end(), is_placeholder);
-  };
+  const auto any = [](const auto& list) { return std::ranges::any_of(list, is_placeholder); };
   return any(inputs) || any(options.mask) || any(options.initial_state) ||
          is_placeholder(options.attention_mask);
 }
@@ -107,8 +105,8 @@ void add_activity_losses(const Regularizer& regularizer, const TensorPack& outpu
 
 Tensors arguments_of(TensorSpan inputs, const CallOptions& options) {
   Tensors arguments(inputs.begin(), inputs.end());
-  arguments.insert(arguments.end(), options.mask.begin(), options.mask.end());
-  arguments.insert(arguments.end(), options.initial_state.begin(), options.initial_state.end());
+  arguments.append_range(options.mask);
+  arguments.append_range(options.initial_state);
   arguments.push_back(options.attention_mask);
   return arguments;
 }
@@ -131,8 +129,7 @@ TensorPack LayerRunner::invoke(const Layer& layer, TensorSpan inputs, const Call
 
   TensorPack converted;
   if (context.tracing_ || !options.mask.empty() ||
-      std::any_of(inputs.begin(), inputs.end(),
-                  [&](const Tensor& input) { return needs_cast(state, input); })) {
+      std::ranges::any_of(inputs, [&](const Tensor& input) { return needs_cast(state, input); })) {
     converted = prepared(state, inputs, options.mask, context);
     inputs = LayerInputs(converted);
   }

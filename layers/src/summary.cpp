@@ -50,7 +50,7 @@ std::vector<std::vector<Shape>> observe_shapes(const Layer& model,
     owners.clear();
     for (size_t i = 0; i < parts.size(); ++i) {
       const TensorPack& outputs = seen[parts[i].layer.as<LayerBase>()];
-      all.insert(all.end(), outputs.begin(), outputs.end());
+      all.append_range(outputs);
       owners.resize(all.size(), i);
     }
     return all;
@@ -68,8 +68,8 @@ std::vector<std::vector<Shape>> observe_shapes(const Layer& model,
 
 std::vector<Row> rows_of_parts(const Layer& model) {
   const bool stands_alone = model.sublayers().empty() && model.class_name() != "Sequential";
-  const std::vector<Sublayer> parts =
-      stands_alone ? std::vector<Sublayer>{{model.name(), model}} : model.sublayers();
+  const std::vector<Sublayer> itself = {{model.name(), model}};
+  const std::vector<Sublayer> parts = stands_alone ? itself : model.sublayers();
   const std::vector<std::vector<Shape>> shapes = observe_shapes(model, parts);
   std::vector<Row> rows = {{"Layer (type)", "Output shape", "Params", ""}};
   for (size_t i = 0; i < parts.size(); ++i) rows.push_back(row_of(parts[i], shapes[i]));

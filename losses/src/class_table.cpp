@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cctype>
 #include <reel/internal/class_table.hpp>
 
@@ -29,8 +30,7 @@ std::string plain(std::string_view name) {
 bool is_name_for(std::string_view identifier, std::string_view class_name) {
   const std::string word = plain(identifier);
   const std::pair<std::string_view, std::string_view> pair(word, class_name);
-  return word == plain(class_name) ||
-         std::find(std::begin(short_forms), std::end(short_forms), pair) != std::end(short_forms);
+  return word == plain(class_name) || std::ranges::find(short_forms, pair) != std::end(short_forms);
 }
 
 const std::string* identifier_in(const Config& config) {

@@ -129,9 +129,8 @@ SparseCategoricalAccuracy::SparseCategoricalAccuracy(const Options& options)
                     [] { return standing_mean(measure_sparse); })) {}
 
 TopKCategoricalAccuracy::TopKCategoricalAccuracy(const TopKCategoricalAccuracyOptions& options)
-    : Metric(define("TopKCategoricalAccuracy", "top_k_categorical_accuracy", options, [&] {
-        return standing_mean(measure_one_hot, {options.k, false});
-      })) {}
+    : Metric(define("TopKCategoricalAccuracy", "top_k_categorical_accuracy", options,
+                    [&] { return standing_mean(measure_one_hot, {options.k, false}); })) {}
 
 SparseTopKCategoricalAccuracy::SparseTopKCategoricalAccuracy(
     const SparseTopKCategoricalAccuracyOptions& options)

@@ -59,7 +59,7 @@ std::vector<double> thresholds_of(const AUCOptions& options) {
     thresholds = evenly_spaced(options.num_thresholds);
   } else {
     thresholds.insert(thresholds.end(), {0, 1});
-    std::sort(thresholds.begin(), thresholds.end());
+    std::ranges::sort(thresholds);
   }
   thresholds.front() = -kernels::loss::epsilon;
   thresholds.back() = 1 + kernels::loss::epsilon;

@@ -54,7 +54,7 @@ Names output_names(const Names& listed, size_t count, const Names& given) {
 void gather(const Names& names, const PerOutput& y_true, const PerOutput& y_pred,
             const OutputExtras& extras, std::span<losses::Batch> batches) {
   const auto fill = [&](std::string_view what, const PerOutput& tensors,
-                        Tensor losses::Batch::*member) {
+                        Tensor losses::Batch::* member) {
     match(what, tensors, names,
           [&](size_t output, size_t i) { batches[output].*member = tensors[i]; });
   };
@@ -76,7 +76,7 @@ void Snapshot::take(const Metrics& metrics) {
   sizes_.clear();
   for (const Metric& metric : metrics) {
     const std::span<const double> state = metric.state();
-    values_.insert(values_.end(), state.begin(), state.end());
+    values_.append_range(state);
     sizes_.push_back(state.size());
   }
 }

@@ -10,15 +10,14 @@ namespace {
 /// Adds `metric` to `all`, with a name and a state that no other there has.
 void add_distinct(Metrics& all, const Metric& metric, const std::string& prefix, bool weighted) {
   const auto is_taken = [&](const std::string& name) {
-    return std::any_of(all.begin(), all.end(),
-                       [&](const Metric& other) { return other.name() == name; });
+    return std::ranges::any_of(all, [&](const Metric& other) { return other.name() == name; });
   };
   std::string stem = prefix + metric.name();
   if (weighted && is_taken(stem)) stem = prefix + "weighted_" + metric.name();
   std::string name = stem;
   for (int number = 1; is_taken(name); ++number) name = fmt::format("{}_{}", stem, number);
-  const bool is_used = std::any_of(
-      all.begin(), all.end(), [&](const Metric& other) { return other.shares_state_with(metric); });
+  const bool is_used = std::ranges::any_of(
+      all, [&](const Metric& other) { return other.shares_state_with(metric); });
   all.push_back((is_used ? metric.clone() : metric).renamed(name));
 }
 
@@ -34,7 +33,7 @@ struct CompiledMetrics::Body final : detail::Compiled {
   explicit Body(std::vector<Output> listed) : Compiled(listed), outputs(std::move(listed)) {
     for (const Output& output : outputs) {
       for (const Metrics* list : {&output.metrics, &output.weighted_metrics}) {
-        given_metrics.insert(given_metrics.end(), list->begin(), list->end());
+        given_metrics.append_range(*list);
       }
     }
   }

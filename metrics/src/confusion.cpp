@@ -74,12 +74,11 @@ Metric::Definition counting(const std::vector<double>& thresholds, const Selecti
 Metric::Definition at_thresholds(std::vector<double> thresholds, Selection selection,
                                  Direction direction, const Quantity& quantity) {
   require_thresholds(thresholds);
-  selection.takes_logits =
-      selection.top_k || std::count(thresholds.begin(), thresholds.end(), 0) > 0;
+  selection.takes_logits = selection.top_k || std::ranges::contains(thresholds, 0);
   if (thresholds.empty()) thresholds = {selection.top_k ? lowest : 0.5};
   return counting(thresholds, selection, direction, [quantity](const std::vector<Confusion>& all) {
     std::vector<double> values(all.size());
-    std::transform(all.begin(), all.end(), values.begin(), quantity);
+    std::ranges::transform(all, values.begin(), quantity);
     return values.size() == 1 ? scalar(values[0]) : tensor(values);
   });
 }

@@ -23,7 +23,7 @@ std::vector<double> rounded(const std::vector<double>& thresholds, bool inclusiv
     const auto mark = static_cast<T>(threshold);
     marks.push_back(inclusive ? std::nextafter(mark, -std::numeric_limits<T>::infinity()) : mark);
   }
-  std::sort(marks.begin(), marks.end());
+  std::ranges::sort(marks);
   return marks;
 }
 
@@ -95,9 +95,8 @@ Histogram::Histogram(const std::vector<double>& thresholds, bool inclusive)
       for_double_(std::make_shared<Ruler>(rounded<double>(thresholds, inclusive))),
       places_(thresholds.size()),
       is_even_(!inclusive && are_even(thresholds)) {
-  std::iota(places_.begin(), places_.end(), 0);
-  std::sort(places_.begin(), places_.end(),
-            [&](size_t a, size_t b) { return thresholds[a] < thresholds[b]; });
+  std::ranges::iota(places_, 0);
+  std::ranges::sort(places_, [&](size_t a, size_t b) { return thresholds[a] < thresholds[b]; });
 }
 
 template <class T>

@@ -122,7 +122,7 @@ void measure(const Batch& batch, const IoUOptions& options, Totals totals) {
   if (are_known) return;
   if (options.sparse_y_true) losses::class_ids(labels, classes);
   if (options.sparse_y_pred) losses::class_ids(guesses, classes, "y_pred");
-  std::fill(totals.begin(), totals.end(), 0);
+  std::ranges::fill(totals, 0);
   count_any(label, guess, weights, labels.size(), totals);
 }
 
@@ -171,7 +171,7 @@ Metric::Definition variant(const char* class_name, const char* default_name,
       full.target_class_ids = options.target_class_ids;
     } else {
       full.target_class_ids.resize(std::clamp<int64_t>(options.num_classes, 0, max_classes));
-      std::iota(full.target_class_ids.begin(), full.target_class_ids.end(), 0);
+      std::ranges::iota(full.target_class_ids, 0);
     }
     return iou(full);
   });

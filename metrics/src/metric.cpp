@@ -84,7 +84,7 @@ Tensor Metric::result() const {
   return cast(value, dtype && is_float(*dtype) ? *dtype : DType::float64);
 }
 
-void Metric::reset_state() const { std::fill(state_->totals.begin(), state_->totals.end(), 0); }
+void Metric::reset_state() const { std::ranges::fill(state_->totals, 0); }
 
 void Metric::merge_state(const Metric& other) const { merge_state(std::vector{other}); }
 

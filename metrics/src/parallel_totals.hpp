@@ -25,7 +25,7 @@ void add_in_parallel(int64_t rows, int64_t columns, std::span<double> totals, co
   const pool::Scratch<double> own(parts * stride);
   parallel_for(rows, grain, [&](int64_t begin, int64_t end) {
     const std::span part(&own[begin / grain * stride], totals.size());
-    std::fill(part.begin(), part.end(), 0);
+    std::ranges::fill(part, 0);
     add(begin, end, part);
   });
   for (int64_t part = 0; part < parts; ++part) {

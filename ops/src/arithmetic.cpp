@@ -11,7 +11,7 @@ namespace {
 
 template <class Function, Saves saved>
 struct Arithmetic : BinaryMap<Function> {
-  static constexpr Parameter inputs[] = {{"x1"}, {"x2"}};
+  static constexpr Parameter inputs[] = {Parameter{"x1"}, Parameter{"x2"}};
   static constexpr Saves saves = saved;
 };
 

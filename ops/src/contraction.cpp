@@ -24,7 +24,7 @@ struct Factor {
   Labels labels;
 
   int axis_of(int64_t label) const {
-    return static_cast<int>(std::find(labels.begin(), labels.end(), label) - labels.begin());
+    return static_cast<int>(std::ranges::find(labels, label) - labels.begin());
   }
   Labels among(const LabelSet& set) const {
     Labels chosen;

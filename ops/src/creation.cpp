@@ -42,7 +42,7 @@ struct FullLike {
 template <int value>
 struct ConstantLike {
   static constexpr std::string_view name = value == 0 ? "zeros_like" : "ones_like";
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
   std::optional<DType> dtype{};
   REEL_OPTIONS(dtype)
 

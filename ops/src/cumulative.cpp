@@ -114,7 +114,7 @@ struct RunningProduct : Running {
 template <class Scan>
 struct Cumulative {
   static constexpr std::string_view name = Scan::name;
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
   std::optional<int> axis{};
   REEL_OPTIONS(axis)
 

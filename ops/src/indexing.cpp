@@ -30,7 +30,7 @@ void with_positions(const Tensor& indices, std::optional<int> axis, int64_t leng
 template <Picks picks>
 struct SumInto {
   static constexpr std::string_view name = "sum_into";
-  static constexpr Parameter inputs[] = {{"terms"}, indices_parameter};
+  static constexpr Parameter inputs[] = {Parameter{"terms"}, indices_parameter};
   static constexpr Saves saves = Saves::other_inputs;
   Shape shape;
   std::optional<int> axis;
@@ -64,7 +64,7 @@ struct SumInto {
 template <Picks picks>
 struct Take {
   static constexpr std::string_view name = picks == Picks::slices ? "take" : "take_along_axis";
-  static constexpr Parameter inputs[] = {{"x"}, indices_parameter};
+  static constexpr Parameter inputs[] = {Parameter{"x"}, indices_parameter};
   static constexpr Saves saves = Saves::other_inputs;
   std::optional<int> axis{};
   REEL_OPTIONS(axis)
@@ -161,7 +161,7 @@ Tensor positions_within(const Tensor& indices, int64_t length) {
   if (signs >> 63 == 0) return positions;
 
   Tensor resolved = Tensor::uninitialized(indices.shape(), DType::int64);
-  std::transform(values.begin(), values.end(), resolved.mutable_data<int64_t>(), [&](int64_t i) {
+  std::ranges::transform(values, resolved.mutable_data<int64_t>(), [&](int64_t i) {
     if (i < -length || i >= length) {
       fail<ValueError>("index {} is out of range for an axis of size {}", i, length);
     }

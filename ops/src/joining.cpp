@@ -38,7 +38,7 @@ bool join_by_rows(const Tensor& out, TensorSpan xs, int axis) {
   const auto is_ready = [&](const Tensor& x) {
     return x.is_contiguous() && x.dtype() == out.dtype();
   };
-  if (width > kernels::task_elements || !std::all_of(xs.begin(), xs.end(), is_ready)) return false;
+  if (width > kernels::task_elements || !std::ranges::all_of(xs, is_ready)) return false;
   const auto size = static_cast<int64_t>(size_of(out.dtype()));
   // As much of the result as stays in the first-level cache while its inputs are copied.
   const int64_t band = kernels::divide_up(8192, size * width);

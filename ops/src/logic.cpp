@@ -9,7 +9,7 @@ namespace {
 template <class Function, detail::Word op_name>
 struct Comparison : BinaryMap<Function> {
   static constexpr std::string_view name = op_name.letters;
-  static constexpr Parameter inputs[] = {{"x1"}, {"x2"}};
+  static constexpr Parameter inputs[] = {Parameter{"x1"}, Parameter{"x2"}};
   static constexpr bool differentiable = false;
 };
 

@@ -125,7 +125,7 @@ struct Tiling {
         return each[-2] == 1 && each[-1] > 1;
       };
       const int64_t together =
-          std::any_of(used.begin(), used.end(), is_interleaved) ? std::min<int64_t>(rows, 16) : 1;
+          std::ranges::any_of(used, is_interleaved) ? std::min<int64_t>(rows, 16) : 1;
       cut(together, in_whole_vectors(tile_elements / together));
     }
   }
@@ -188,7 +188,7 @@ void read_tiles(Inputs inputs, std::span<const DType> dtypes, bool takes_singles
 bool is_transposed(const Tensor& x) {
   if (x.size() <= tile_elements || x.shape()[-1] <= 8 || std::abs(x.strides()[-1]) < 16)
     return false;
-  return std::find(x.strides().begin(), x.strides().end(), 1) != x.strides().end();
+  return std::ranges::contains(x.strides(), 1);
 }
 
 /// How many neighbouring elements are worth a task.

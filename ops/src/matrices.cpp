@@ -52,7 +52,7 @@ struct KeepSide {
 template <bool lower>
 struct Triangle {
   static constexpr std::string_view name = lower ? "tril" : "triu";
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
   int64_t k = 0;
   REEL_OPTIONS(k)
 

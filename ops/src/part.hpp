@@ -10,7 +10,7 @@ namespace reel {
 template <class Part>
 struct Embed {
   static constexpr std::string_view name = "embed";
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
   static constexpr Saves saves = Saves::nothing;
   Part part;
   Shape shape;

@@ -94,14 +94,14 @@ Tensors step_by_step(TensorSpan in, const Settings& settings, const Tensor& drop
 template <class Cell>
 struct Fused {
   static constexpr std::string_view name = "recurrence";
-  static constexpr Parameter inputs[] = {{"x"},
-                                         {"kernel"},
-                                         {.name = "bias", .optional = true},
-                                         {"recurrent_kernel"},
-                                         {.name = "recurrent_bias", .optional = true},
-                                         {.name = "mask", .optional = true},
-                                         {"h"},
-                                         {.name = "c", .optional = true}};
+  static constexpr Parameter inputs[] = {Parameter{"x"},
+                                         Parameter{"kernel"},
+                                         Parameter{.name = "bias", .optional = true},
+                                         Parameter{"recurrent_kernel"},
+                                         Parameter{.name = "recurrent_bias", .optional = true},
+                                         Parameter{.name = "mask", .optional = true},
+                                         Parameter{"h"},
+                                         Parameter{.name = "c", .optional = true}};
   static constexpr Saves saves = Saves::inputs | Saves::outputs;
   bool return_sequences;
   bool keeps_history;
@@ -242,7 +242,7 @@ struct Recurrent : Settings {
 
     const DType dtype = promote(x.dtype(), kernel.dtype());
     const auto all = {&x, &kernel, &recurrent, &bias, &valid, &h, &c, &dropout_mask};
-    if (std::any_of(all.begin(), all.end(), is_placeholder)) {
+    if (std::ranges::any_of(all, is_placeholder)) {
       Results results;
       results.fill(Tensor::placeholder({state_shape, dtype}));
       if (return_sequences) results[0] = Tensor::placeholder({x.shape().with(2, units), dtype});

@@ -134,8 +134,8 @@ void reduce_in_slabs(ReducePass pass, DType dtype, const Tensor& x, const Axes& 
     return reduce_with(pass, dtype, x, axis, out);
   }
   const Dims order = memory_order(x);
-  const auto cut = static_cast<int>(
-      *std::find_if(order.begin(), order.end(), [&](int64_t i) { return x.shape()[i] > 1; }));
+  const auto cut =
+      static_cast<int>(*std::ranges::find_if(order, [&](int64_t i) { return x.shape()[i] > 1; }));
   const int64_t length = x.shape()[cut];
   const int64_t step = std::max<int64_t>(slab_elements / (x.size() / length), 1);
   const bool is_reduced = has_bit(axis.mask(x.rank()), cut);

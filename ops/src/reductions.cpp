@@ -49,7 +49,7 @@ struct Mean : OverAxes {
 template <Reduction reduction>
 struct Extreme : OverAxes {
   static constexpr std::string_view name = reduction == Reduction::max ? "max" : "min";
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
   static constexpr Saves saves = Saves::inputs | Saves::outputs;
 
   Spec infer(const Tensor& x) const {
@@ -69,7 +69,7 @@ struct Extreme : OverAxes {
 template <bool wants_all>
 struct Quantifier : OverAxes {
   static constexpr std::string_view name = wants_all ? "all" : "any";
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
   static constexpr bool differentiable = false;
 
   Spec infer(const Tensor& x) const { return {reduced_shape(x.shape()), DType::bool_}; }

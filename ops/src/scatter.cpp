@@ -182,7 +182,7 @@ struct ScatterUpdate {
     // came before it in the same row.
     Tensor entries = concatenate({reshape(x, rows.matrix_shape()), rows.as_rows(updates)});
     std::vector<int64_t> latest(rows.count());
-    std::iota(latest.begin(), latest.end(), 0);
+    std::ranges::iota(latest, 0);
     std::vector<int64_t> before(rows.count(), -1);
     for (const int64_t row : rows.numbers(indices).to_vector<int64_t>()) {
       before.push_back(std::exchange(latest[row], std::ssize(before)));

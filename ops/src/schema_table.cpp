@@ -47,10 +47,9 @@ std::vector<Schema> gather_schemas() {
            statistics_schemas(),    tiling_schemas(),      unary_schemas(),
            view_schemas(),
        }) {
-    table.insert(table.end(), rows.begin(), rows.end());
+    table.append_range(rows);
   }
-  std::sort(table.begin(), table.end(),
-            [](const Schema& a, const Schema& b) { return a.name < b.name; });
+  std::ranges::sort(table, [](const Schema& a, const Schema& b) { return a.name < b.name; });
   return table;
 }
 
@@ -72,8 +71,8 @@ const Schema& schema(std::string_view name) {
 Tensors Schema::call(std::span<const Tensor> arguments, const Config& settings) const {
   return with_context(name, [&] {
     if (variadic) return invoke(arguments, settings);
-    const auto required = static_cast<size_t>(std::count_if(
-        inputs.begin(), inputs.end(), [](const Parameter& input) { return !input.optional; }));
+    const auto required = static_cast<size_t>(
+        std::ranges::count_if(inputs, [](const Parameter& input) { return !input.optional; }));
     if (arguments.size() < required || arguments.size() > inputs.size()) {
       fail<ValueError>("takes {}{} tensors, but got {}",
                        required < inputs.size() ? fmt::format("{} to ", required) : "",

@@ -37,7 +37,7 @@ struct GetItem {
   REEL_OPTIONS(key)
 
   int64_t count(Index::Kind kind) const {
-    return std::count_if(key.begin(), key.end(), [&](const Index& i) { return i.kind() == kind; });
+    return std::ranges::count_if(key, [&](const Index& i) { return i.kind() == kind; });
   }
 
   Tensor view(const Tensor& x) const {

@@ -21,7 +21,7 @@ Tensor with_classes_last(const Tensor& x, int axis) {
 template <bool takes_log>
 struct SoftmaxAlong {
   static constexpr std::string_view name = takes_log ? "log_softmax" : "softmax";
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
   static constexpr Saves saves = Saves::outputs;
   static constexpr bool widens = true;
   int axis = -1;
@@ -91,7 +91,8 @@ template <bool sparse>
 struct CrossEntropyOfRows {
   static constexpr std::string_view name =
       sparse ? "sparse_softmax_cross_entropy_with_logits" : "softmax_cross_entropy_with_logits";
-  static constexpr Parameter inputs[] = {{.name = "labels", .keeps_dtype = sparse}, {"logits"}};
+  static constexpr Parameter inputs[] = {Parameter{.name = "labels", .keeps_dtype = sparse},
+                                         Parameter{"logits"}};
   static constexpr Saves saves = Saves::inputs | Saves::outputs;
   static constexpr bool widens = true;
 
@@ -145,15 +146,15 @@ void require_same_shape(const Tensor& labels, const Tensor& logits) {
 template <bool sparse>
 struct CrossEntropy {
   static constexpr std::string_view name = CrossEntropyOfRows<sparse>::name;
-  static constexpr Parameter inputs[] = {{"labels"}, {"logits", dtypes::numbers}};
+  static constexpr Parameter inputs[] = {Parameter{"labels"}, {"logits", dtypes::numbers}};
   int axis = -1;
   REEL_OPTIONS(axis)
 
   Tensor compose(const Tensor& labels, const Tensor& logits) const {
     const Tensor rows = with_classes_last(logits, axis);
     if constexpr (sparse) {
-      if (!std::equal(labels.shape().begin(), labels.shape().end(), rows.shape().begin(),
-                      rows.shape().end() - 1)) {
+      if (!std::ranges::equal(labels.shape(),
+                              std::span(rows.shape().begin(), rows.shape().end() - 1))) {
         fail<ShapeError>("the labels are {}, but logits of {} need one for each row: {}",
                          labels.shape(), logits.shape(), logits.shape().without(axis));
       }

@@ -17,7 +17,7 @@ using kernels::Reduction;
 template <Reduction reduction>
 struct ArgExtreme {
   static constexpr std::string_view name = reduction == Reduction::max ? "argmax" : "argmin";
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
   static constexpr bool differentiable = false;
   std::optional<int> axis{};
   bool keepdims = false;

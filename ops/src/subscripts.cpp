@@ -51,7 +51,7 @@ Term implied_result(const LabelCounts& uses) {
 
 void require_result_letters(const Labels& letters, const LabelCounts& uses) {
   for (const int64_t letter : letters) {
-    if (uses[letter] == 0 || std::count(letters.begin(), letters.end(), letter) > 1) {
+    if (uses[letter] == 0 || std::ranges::count(letters, letter) > 1) {
       fail<ValueError>("'{}' must appear in an operand, and only once in the result",
                        static_cast<char>(letter));
     }
@@ -63,7 +63,7 @@ void require_result_letters(const Labels& letters, const LabelCounts& uses) {
 Subscripts parse_subscripts(std::string_view text, std::span<const Tensor> operands) {
   const size_t arrow = text.find("->");
   std::string_view rest = text.substr(0, arrow);
-  const auto terms = std::count(rest.begin(), rest.end(), ',') + 1;
+  const auto terms = std::ranges::count(rest, ',') + 1;
   if (terms != std::ssize(operands)) {
     fail<ValueError>("\"{}\" names {} operands, but got {}", text, terms, operands.size());
   }

@@ -10,7 +10,7 @@ namespace {
 template <class Function>
 struct GradientOp {
   static constexpr std::string_view name = "gradient";
-  static constexpr Parameter inputs[] = {{"upstream"}, {"saved"}};
+  static constexpr Parameter inputs[] = {Parameter{"upstream"}, Parameter{"saved"}};
   static constexpr bool differentiable = false;
   kernels::GradientOf<Function> gradient;
 
@@ -24,7 +24,7 @@ struct GradientOp {
 template <class Function, detail::Word op_name>
 struct UnaryOp : Function {
   static constexpr std::string_view name = op_name.letters;
-  static constexpr Parameter inputs[] = {{"x"}};
+  static constexpr Parameter inputs[] = {Parameter{"x"}};
 
   static DType operand_dtype(const Tensor& x) {
     if (!Function::takes_integers) return float_dtype(x.dtype());

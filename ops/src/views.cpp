@@ -44,7 +44,7 @@ struct Reshape {
 
   Tensor view(const Tensor& x) const {
     Shape shape = newshape;
-    int64_t* rest = std::find(shape.begin(), shape.end(), -1);
+    int64_t* rest = std::ranges::find(shape, -1);
     if (rest != shape.end()) {
       *rest = 1;
       if (!shape.is_known()) fail<ShapeError>("{} has more than one size of -1", newshape);

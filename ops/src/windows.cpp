@@ -55,7 +55,7 @@ WindowLayout lay_out(const Shape& inputs, const Dims& size, const Options& optio
 }  // namespace
 
 bool WindowLayout::is_padded() const {
-  return std::any_of(std::begin(windows.axes), std::end(windows.axes), [](const WindowAxis& axis) {
+  return std::ranges::any_of(windows.axes, [](const WindowAxis& axis) {
     return (axis.windows - 1) * axis.stride + extent(axis) > axis.image;
   });
 }

@@ -137,9 +137,7 @@ Algorithm algorithm_of(const AdadeltaOptions& options) {
 Algorithm algorithm_of(const AdagradOptions& options) {
   REEL_REQUIRE(options, initial_accumulator_value, not_negative);
   REEL_REQUIRE(options, epsilon, not_negative);
-  return {[options](const Step& step) {
-            step.run(rules::Adagrad{{}, step.rate, options.epsilon});
-          },
+  return {[options](const Step& step) { step.run(rules::Adagrad{{}, step.rate, options.epsilon}); },
           {{Slot{"accumulator", options.initial_accumulator_value}}}};
 }
 

@@ -26,7 +26,7 @@ class NamePatterns {
   }
 
   bool any_found_in(const std::string& name) const {
-    return std::any_of(compiled_.begin(), compiled_.end(), [&](const auto& regex) {
+    return std::ranges::any_of(compiled_, [&](const auto& regex) {
       return regexec(regex.get(), name.c_str(), 0, nullptr, 0) == 0;
     });
   }

@@ -29,7 +29,7 @@ void check(const PiecewiseConstantDecayOptions& options) {
     fail<ValueError>("got {} boundaries and {} values, but there must be one more of the values",
                      options.boundaries.size(), options.values.size());
   }
-  if (!std::is_sorted(options.boundaries.begin(), options.boundaries.end())) {
+  if (!std::ranges::is_sorted(options.boundaries)) {
     fail<ValueError>("boundaries must be in rising order");
   }
   for (const double value : options.values) require_not_negative("one of values", value);
@@ -132,7 +132,7 @@ PolynomialDecay::PolynomialDecay(const PolynomialDecayOptions& options)
 PiecewiseConstantDecay::PiecewiseConstantDecay(const PiecewiseConstantDecayOptions& options)
     : LearningRate(checked_config("PiecewiseConstantDecay", options), [options](int64_t step) {
         const std::vector<int64_t>& ends = options.boundaries;
-        return options.values[std::lower_bound(ends.begin(), ends.end(), step) - ends.begin()];
+        return options.values[std::ranges::lower_bound(ends, step) - ends.begin()];
       }) {}
 
 CosineDecay::CosineDecay(const CosineDecayOptions& options)

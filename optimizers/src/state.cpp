@@ -1,5 +1,6 @@
 #include "state.hpp"
 
+#include <algorithm>
 #include <reel/ops/creation.hpp>
 
 #include "ranges.hpp"
@@ -21,7 +22,7 @@ void check(const OptimizerOptions& options) {
   require_at_least("gradient_accumulation_steps", options.gradient_accumulation_steps, 2);
   const std::optional<double> clips[] = {options.clipnorm, options.clipvalue,
                                          options.global_clipnorm};
-  if (std::count(std::begin(clips), std::end(clips), std::nullopt) < 2) {
+  if (std::ranges::count_if(clips, [](const auto& clip) { return clip.has_value(); }) > 1) {
     fail<ValueError>("only one of clipnorm, clipvalue and global_clipnorm may be set");
   }
 }

@@ -45,7 +45,7 @@ void check(const FileWriterOptions& options) {
   if (!(options.flush_secs > 0)) {
     fail<ValueError>("flush_secs must be above 0, but got {}", options.flush_secs);
   }
-  if (options.filename_suffix.find('/') != std::string::npos) {
+  if (options.filename_suffix.contains('/')) {
     fail<ValueError>("filename_suffix \"{}\" cannot have a slash", options.filename_suffix);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <bit>
 #include <reel/internal/fail.hpp>
 
 namespace reel::summary {
@@ -9,7 +10,7 @@ namespace reel::summary {
 namespace {
 
 std::string big_endian(uint32_t value) {
-  value = __builtin_bswap32(value);
+  value = std::byteswap(value);
   return {reinterpret_cast<const char*>(&value), sizeof(value)};
 }
 

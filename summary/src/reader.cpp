@@ -116,13 +116,13 @@ std::vector<std::string> event_files(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    if (entry.path().filename().native().find("tfevents") != std::string::npos) {
+    if (entry.path().filename().native().contains("tfevents")) {
       paths.push_back(entry.path());
     }
   }
   if (error) fail<FileError>("{}: cannot open: {}", folder, error.message());
   if (paths.empty()) fail<FileError>("{}: the folder has no event file", folder);
-  std::sort(paths.begin(), paths.end());
+  std::ranges::sort(paths);
   return paths;
 }
 

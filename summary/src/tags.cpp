@@ -53,7 +53,7 @@ bool is_allowed(char32_t code) {
 
 std::string clean(std::string_view name) {
   while (name.starts_with('/')) name.remove_prefix(1);
-  if (std::all_of(name.begin(), name.end(), is_plain)) return std::string(name);
+  if (std::ranges::all_of(name, is_plain)) return std::string(name);
   std::string cleaned;
   while (!name.empty()) {
     const Character next = take_character(name);

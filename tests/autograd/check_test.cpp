@@ -50,8 +50,7 @@ TEST_CASE("check_gradients checks variables and leaves them as they were") {
   const Tensor start = sample({4}, 1, DType::float64);
   const Variable w(start, {.name = "w"});
   CHECK(check_gradients([&] { return sin(w); }, {w}).failure == "");
-  CHECK(check_gradients([&] { return w * w.constant(); }, {w}).failure.find("\"w\"") !=
-        std::string::npos);
+  CHECK(check_gradients([&] { return w * w.constant(); }, {w}).failure.contains("\"w\""));
   CHECK_SAME(w.constant(), start);
   const Variable narrow(ones({2}));
   CHECK_ERROR("need float64", (void)check_gradients([&] { return sin(narrow); }, {narrow}));
@@ -69,7 +68,9 @@ TEST_CASE("CheckNumerics names the op that makes a NaN or an infinity") {
     const Tensor x = ones({size});
     {
       const CheckNumerics check;
-      { const CheckNumerics nested; }
+      {
+        const CheckNumerics nested;
+      }
       CHECK_ERROR("log: made NaN", tanh(log(x - 2) + 1));
       CHECK_ERROR("exp: made infinity", tanh(exp(x * 100)));
       CHECK_ERROR("subtract: made NaN", x * inf - inf);

@@ -34,10 +34,9 @@ TEST_CASE("custom_gradient replaces the gradient and keeps the value") {
 TEST_CASE("custom_gradient takes several values and inputs") {
   const Variable a(tensor(2.0)), b(ones({3})), c(tensor(1.0));
   GradientTape tape;
-  const Tensors values =
-      custom_gradient({a * 1, b * 1}, {a, b, c}, [](const Tensors& g) -> TensorList {
-        return {g[0] + 7, g[1] * 2, Tensor()};
-      });
+  const Tensors values = custom_gradient(
+      {a * 1, b * 1}, {a, b, c},
+      [](const Tensors& g) -> TensorList { return {g[0] + 7, g[1] * 2, Tensor()}; });
   const Tensors gradients = tape.gradient(values[1], {a, b, c});
   CHECK_SAME(gradients[0], tensor(7.0));
   CHECK_SAME(gradients[1], full({3}, 2));

@@ -109,7 +109,9 @@ TEST_CASE("pausing, stop_gradient and NoRecording each make a constant") {
   GradientTape tape;
   const Tensor while_paused = [&] {
     const auto pause = tape.stop_recording();
-    { const auto nested = tape.stop_recording(); }
+    {
+      const auto nested = tape.stop_recording();
+    }
     return x * 10;
   }();
   const Tensor while_hidden = [&] {
@@ -129,7 +131,9 @@ TEST_CASE("using a tape inside NoRecording leaves it hidden") {
   {
     const NoRecording no_recording;
     CHECK_SAME(tape.gradient(y, x), tensor(2.0));
-    { const auto pause = tape.stop_recording(); }
+    {
+      const auto pause = tape.stop_recording();
+    }
     hidden = x * 10;
   }
   CHECK_SAME(tape.gradient(y + hidden + x, x), tensor(3.0));

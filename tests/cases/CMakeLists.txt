@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp kinds/*.cpp)
 add_executable(run_cases ${sources})
 target_include_directories(run_cases PRIVATE .)
 target_link_libraries(run_cases PRIVATE reel_test_support)
+target_precompile_headers(run_cases REUSE_FROM reel_test_headers)
 set_target_properties(run_cases PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 file(GLOB recordings CONFIGURE_DEPENDS recorded/*.jsonl)

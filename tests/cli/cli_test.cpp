@@ -39,7 +39,7 @@ struct Shell {
   void check_prints(const std::string& arguments, const char* words, int status = 0,
                     const char* program = REEL_COMMAND) const {
     const std::string printed = run(arguments, status, program);
-    CHECK_MESSAGE(printed.find(words) != std::string::npos, "got: ", printed);
+    CHECK_MESSAGE(printed.contains(words), "got: ", printed);
   }
 
   TemporaryFolder folder;

@@ -49,7 +49,7 @@ void check_pools(const Shape& shape, const Dims& size, const PoolOptions& option
       const Tensors pair =
           result_and_gradients([&] { return pool(x, size, options); }, {x}, cast(upstream, dtype));
       CHECK_SAME(pool(x, size, options), pair[0]);
-      all.insert(all.end(), pair.begin(), pair.end());
+      all.append_range(pair);
     }
     return all;
   };

@@ -18,7 +18,7 @@ bool covers_each_index_once(int64_t count, int64_t grain) {
     const bool is_on_grid = begin % grain == 0 && end == std::min(begin + grain, count);
     for (int64_t i = begin; i < end && is_on_grid; ++i) ++visits[i];
   });
-  return std::all_of(visits.begin(), visits.end(), [](const auto& seen) { return seen == 1; });
+  return std::ranges::all_of(visits, [](const auto& seen) { return seen == 1; });
 }
 
 }  // namespace

@@ -23,8 +23,7 @@ CompileOptions together(const mpi::Options& options = {}) {
   return compile;
 }
 
-void train(
-    const Model& model, const std::function<void()>& midway = [] {}) {
+void train(const Model& model, const std::function<void()>& midway = [] {}) {
   const Points points(32);
   const callbacks::LambdaCallback interrupt({.on_train_batch_begin = [&](int64_t batch) {
     if (batch == 2) midway();

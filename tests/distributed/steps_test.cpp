@@ -164,7 +164,7 @@ TEST_CASE("in a loop of one's own") {
       GradientTape tape;
       const Tensor scores = model(batch.x.only());
       Tensors penalties = model.regularization_losses();
-      penalties.insert(penalties.end(), context.losses().begin(), context.losses().end());
+      penalties.append_range(context.losses());
       const Tensor share =
           loss(batch.y.only(), scores,
                {.sample_weights = batch.sample_weight.only(), .regularization = penalties});

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(endurance_test ${sources} ../training/fixtures.cpp)
 target_link_libraries(endurance_test PRIVATE reel_test_support)
+target_precompile_headers(endurance_test REUSE_FROM reel_test_headers)
 set_target_properties(endurance_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 set(suites memory out_of_memory threads)

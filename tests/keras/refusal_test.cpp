@@ -45,7 +45,7 @@ std::string with_dataset(hsize_t rows, const std::function<void(hid_t)>& set_pro
 }
 
 void check_says(const std::string& message, const char* words) {
-  CHECK_MESSAGE(message.find(words) != std::string::npos, "got: ", message);
+  CHECK_MESSAGE(message.contains(words), "got: ", message);
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ TEST_CASE("compile settings are read in their string forms, and Tversky's are sw
   const Model model = one_dense();
   model.compile({.loss = losses::Tversky({.alpha = 0.25, .beta = 0.75})});
   Archive archive(model);
-  CHECK(archive.config.find(R"("alpha": 0.75, "beta": 0.25)") != std::string::npos);
+  CHECK(archive.config.contains(R"("alpha": 0.75, "beta": 0.25)"));
   CHECK(archive.load().compile_options().loss.all->config() ==
         model.compile_options().loss.all->config());
   CHECK_FALSE(keras::load(archive.path, {.compile = false}).compiled());

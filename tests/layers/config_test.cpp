@@ -38,11 +38,11 @@ TEST_CASE("layers over sequences round-trip") {
   using namespace layers;
   for (const Layer& layer : std::vector<Layer>{
            Dense(3, {.activation = "gelu",
-                    .kernel_initializer = initializers::HeNormal({.seed = 1}),
-                    .kernel_regularizer = "l2",
-                    .bias_constraint = constraints::MaxNorm(),
-                    .activity_regularizer = regularizers::L1(0.5),
-                    .dtype = DType::float64}),
+                     .kernel_initializer = initializers::HeNormal({.seed = 1}),
+                     .kernel_regularizer = "l2",
+                     .bias_constraint = constraints::MaxNorm(),
+                     .activity_regularizer = regularizers::L1(0.5),
+                     .dtype = DType::float64}),
            EinsumDense("abc,cde->abde", {unknown, 2, 3}, {.bias_axes = "d"}),
            Conv1D(2, 3, {.padding = "causal", .dilation_rate = 2, .groups = 2}),
            Conv1DTranspose(2, 3, {.strides = 2, .output_padding = 1}),

@@ -157,7 +157,7 @@ Non-trainable params: 0 (0 B)
 )");
 
   const Layer block = Residual(4);
-  CHECK(block.summary().find("inner (Dense)  ?             unbuilt") != std::string::npos);
+  CHECK(block.summary().contains("inner (Dense)  ?             unbuilt"));
   block.build({unknown, 4});
-  CHECK(block.summary().find("inner (Dense)  [None, 4]         20") != std::string::npos);
+  CHECK(block.summary().contains("inner (Dense)  [None, 4]         20"));
 }

@@ -1,6 +1,6 @@
 # Both programs compute sum(exp(x)). The one that calls by name must hold every symbol below, which
 # shows that a missing one was dropped and not merely renamed.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 
 set(called "Map<reel::kernels::Exp," "kernels::Reduce<")
 set(not_called

@@ -101,9 +101,8 @@ TEST_CASE("an undefined loss says so") {
 TEST_CASE("a function of one's own gets weights, masks and reductions") {
   const Loss loss(cubed_error, {.reduction = "sum", .name = "cubed"});
   const Tensor p = tensor<double>({1, 2, inf}, {3, 1});
-  const Differentiated found = differentiate(p, [&](const Tensor& x) {
-    return loss(zeros({3}), x, doubles({1, 2, 0}));
-  });
+  const Differentiated found =
+      differentiate(p, [&](const Tensor& x) { return loss(zeros({3}), x, doubles({1, 2, 0})); });
   CHECK_CLOSE(found.value, number(17), 1e-12);
   CHECK_CLOSE(found.gradient, tensor<double>({3, 24, 0}, {3, 1}), 1e-12);
 

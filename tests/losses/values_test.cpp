@@ -166,9 +166,8 @@ TEST_CASE("a confidently wrong sample keeps its loss and its gradient") {
 TEST_CASE("an infinitely confident and right sample has no loss and no gradient") {
   const auto check = [](const Loss& loss, const Tensor& x) {
     INFO(loss.name());
-    const Differentiated found = differentiate(x, [&](const Tensor& z) {
-      return loss(row({1, 0}), z);
-    });
+    const Differentiated found =
+        differentiate(x, [&](const Tensor& z) { return loss(row({1, 0}), z); });
     CHECK_CLOSE(found.value, number(0), 0, 1e-15);
     CHECK_CLOSE(found.gradient, row({0, 0}), 0, 1e-15);
   };
@@ -181,7 +180,8 @@ TEST_CASE("an infinitely confident and right sample has no loss and no gradient"
 TEST_CASE("logits are used only by a loss that expects their activation") {
   const Tensor x = reals({3, 3}, 1);
   const Tensor t = one_hots({3, 3}, 2);
-  const auto check_unused = [&](const Loss& loss, const Tensor& y_pred, const Logits& logits) {
+  const auto check_unused = [&](const Loss& loss, const Tensor& y_pred,
+                                const losses::Logits& logits) {
     CHECK_SAME(loss({.y_true = t, .y_pred = y_pred, .logits = logits}), loss(t, y_pred));
   };
   check_unused(BinaryCrossentropy(), softmax(x), {x, "softmax"});

@@ -33,8 +33,8 @@ TEST_CASE("no result depends on the elements beside it") {
   for (const DType dtype : {DType::float32, DType::float64}) {
     const ulps::Points points(dtype, 2000);
     std::vector<int64_t> order(points.x.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::shuffle(order.begin(), order.end(), std::mt19937());
+    std::ranges::iota(order, 0);
+    std::ranges::shuffle(order, std::mt19937());
     const auto shuffled = [&](const Tensor& x) { return take(x, tensor(order)); };
     const Tensor x = shuffled(points.x);
     const Tensor y = shuffled(points.y);

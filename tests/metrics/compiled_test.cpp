@@ -106,9 +106,8 @@ TEST_CASE("losses of different dtypes are added in their common one") {
 
 TEST_CASE("an output of weight 0 adds exactly 0") {
   const CompiledLoss compiled({{.loss = "mae"}, {.loss = "mse", .weight = 0}});
-  const Differentiated found = differentiate(level(1), [&](const Tensor& x) {
-    return compiled({level(0), level(0)}, {x, x + inf});
-  });
+  const Differentiated found = differentiate(
+      level(1), [&](const Tensor& x) { return compiled({level(0), level(0)}, {x, x + inf}); });
   CHECK_SAME(found.value, tensor(1.0));
   CHECK_SAME(found.gradient, level(0.5));
 }

@@ -52,9 +52,7 @@ TEST_CASE("attention matches its definition") {
 TEST_CASE("one tensor can be query, key and value, and the bias has a gradient") {
   check_against(
       [](const Tensors& in) { return dot_product_attention(in[0], in[0], in[0], {.bias = in[1]}); },
-      [](const Tensors& in) {
-        return plain_attention({in[0], in[0], in[0]}, tensor(true), in[1]);
-      },
+      [](const Tensors& in) { return plain_attention({in[0], in[0], in[0]}, tensor(true), in[1]); },
       {sample({2, 6, 2, 4}, 1), sample({6, 6}, 2)});
 }
 

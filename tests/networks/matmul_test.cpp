@@ -119,8 +119,7 @@ TEST_CASE("a fused ReLU keeps NaN") {
 }
 
 TEST_CASE("a mismatch names both shapes") {
-  CHECK(error_of([] {
-          matmul(zeros({32, 784}), zeros({128, 10}));
-        }) == "matmul: cannot multiply [32, 784] by [128, 10]: inner sizes 784 and 128 differ");
+  CHECK(error_of([] { matmul(zeros({32, 784}), zeros({128, 10})); }) ==
+        "matmul: cannot multiply [32, 784] by [128, 10]: inner sizes 784 and 128 differ");
   CHECK_ERROR("the bias is [3]", dense(zeros({1, 2}), zeros({2, 4}), zeros({3})));
 }

@@ -28,10 +28,7 @@ TEST_CASE("normalizations match their definitions") {
         [](const Tensors& in) {
           return batch_normalization_training(in[0], -1, in[2], in[1]).output;
         },
-        [](const Tensors& in) {
-          return standardized(in[0], {0, 1}) * in[1] + in[2];
-        },
-        inputs);
+        [](const Tensors& in) { return standardized(in[0], {0, 1}) * in[1] + in[2]; }, inputs);
     check_against([](const Tensors& in) { return batch_normalization(in[0], in[1], exp(in[2])); },
                   [](const Tensors& in) { return (in[0] - in[1]) / sqrt(exp(in[2]) + 1e-3); },
                   inputs);
@@ -46,17 +43,11 @@ TEST_CASE("normalizations match their definitions") {
 
 TEST_CASE("normalization runs over any axes") {
   check_against(
-      [](const Tensors& in) {
-        return layer_normalization(in[0], in[1], {}, {0, 2}, 1e-3);
-      },
-      [](const Tensors& in) {
-        return standardized(in[0], {0, 2}) * expand_dims(in[1], 1);
-      },
+      [](const Tensors& in) { return layer_normalization(in[0], in[1], {}, {0, 2}, 1e-3); },
+      [](const Tensors& in) { return standardized(in[0], {0, 2}) * expand_dims(in[1], 1); },
       {sample({3, 4, 5}, 1), sample({3, 5}, 2)});
   check_against([](const Tensors& in) { return batch_normalization_training(in[0], 1).output; },
-                [](const Tensors& in) {
-                  return standardized(in[0], {0, 2});
-                },
+                [](const Tensors& in) { return standardized(in[0], {0, 2}); },
                 {sample({3, 4, 5}, 1)});
 }
 

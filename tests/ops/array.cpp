@@ -82,7 +82,7 @@ Array reduced(const Array& x, const Axes& axes, const std::function<double(const
 
 double sum_of(const Lane& lane) { return std::accumulate(lane.begin(), lane.end(), 0.0); }
 double mean_of(const Lane& lane) { return sum_of(lane) / static_cast<double>(lane.size()); }
-double largest_of(const Lane& lane) { return *std::max_element(lane.begin(), lane.end()); }
+double largest_of(const Lane& lane) { return *std::ranges::max_element(lane); }
 
 double variance_of(const Lane& lane) {
   const double mean = mean_of(lane);

@@ -165,10 +165,7 @@ Rows arithmetic_rows() {
       binary("maximum", [](double a, double b) { return std::max(a, b); }),
       binary("minimum", [](double a, double b) { return std::min(a, b); }),
       binary("arctan2", [](double a, double b) { return std::atan2(a, b); }),
-      binary("logaddexp",
-             [](double a, double b) {
-               return log_sum_exp_of({a, b});
-             }),
+      binary("logaddexp", [](double a, double b) { return log_sum_exp_of({a, b}); }),
       unary(
           "clip", [](double x) { return std::clamp(x, -1.0, 1.0); }, anything,
           R"({"x_min": -1, "x_max": 1})"),

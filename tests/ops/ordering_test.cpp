@@ -37,9 +37,8 @@ TEST_CASE("rows with many ties are ordered stably, by each method") {
     const Tensor drawn = round(testing::sample(length, 1) * 20);
     const auto values = drawn.to_vector<float>();
     std::vector<int> order(values.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int a, int b) { return values[a] > values[b]; });
+    std::ranges::iota(order, 0);
+    std::ranges::stable_sort(order, [&](int a, int b) { return values[a] > values[b]; });
     for (const DType dtype : {DType::float32, DType::float64, DType::int64}) {
       const Tensor x = cast(drawn, dtype);
       CHECK_SAME(argsort(-x), tensor(order));

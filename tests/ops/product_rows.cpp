@@ -15,7 +15,7 @@ Reference summing(const std::vector<std::string>& operands, const std::string& r
     for (size_t i = 0; i < operands.size(); ++i) {
       for (size_t axis = 0; axis < operands[i].size(); ++axis) {
         const char letter = operands[i][axis];
-        if (letters.find(letter) == std::string::npos) {
+        if (!letters.contains(letter)) {
           letters += letter;
           sizes.push_back(1);
         }

@@ -53,10 +53,10 @@ Rows lanewise(std::string_view op, const std::function<Lane(Lane)>& change,
 double product_of(const Lane& x) {
   return std::accumulate(x.begin(), x.end(), 1.0, std::multiplies());
 }
-double place_of_largest(const Lane& x) { return std::max_element(x.begin(), x.end()) - x.begin(); }
-double place_of_smallest(const Lane& x) { return std::min_element(x.begin(), x.end()) - x.begin(); }
-double smallest_of(const Lane& x) { return *std::min_element(x.begin(), x.end()); }
-double zeros_in(const Lane& x) { return std::count(x.begin(), x.end(), 0.0); }
+double place_of_largest(const Lane& x) { return std::ranges::max_element(x) - x.begin(); }
+double place_of_smallest(const Lane& x) { return std::ranges::min_element(x) - x.begin(); }
+double smallest_of(const Lane& x) { return *std::ranges::min_element(x); }
+double zeros_in(const Lane& x) { return std::ranges::count(x, 0.0); }
 
 Summary norm_of(double order) {
   return [order](Lane x) {
@@ -78,16 +78,15 @@ Lane running(Lane x) {
 }
 
 Lane sorted(Lane x) {
-  std::sort(x.begin(), x.end());
+  std::ranges::sort(x);
   return x;
 }
 
 template <class Before>
 Lane order_of(const Lane& x) {
   Lane places(x.size());
-  std::iota(places.begin(), places.end(), 0);
-  std::stable_sort(places.begin(), places.end(),
-                   [&](size_t a, size_t b) { return Before()(x[a], x[b]); });
+  std::ranges::iota(places, 0);
+  std::ranges::stable_sort(places, [&](size_t a, size_t b) { return Before()(x[a], x[b]); });
   return places;
 }
 

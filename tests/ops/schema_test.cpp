@@ -8,7 +8,7 @@ namespace reel {
 TEST_CASE("the table lists each op once, in order of name") {
   const auto table = schemas();
   const auto out_of_order = [](const Schema& a, const Schema& b) { return a.name >= b.name; };
-  CHECK((std::adjacent_find(table.begin(), table.end(), out_of_order) == table.end()));
+  CHECK((std::ranges::adjacent_find(table, out_of_order) == table.end()));
   CHECK_ERROR("there is no op \"sums\"", schema("sums"));
 }
 
@@ -48,11 +48,8 @@ TEST_CASE("a call on placeholders takes no memory for their elements") {
   };
   const Tensor heads = of({1, 2048, 1, 2});
   check([&] { return attention_weights(heads, heads, {.is_causal = true}); }, {1, 1, 2048, 2048});
-  check(
-      [&] {
-        return average_pool(of({1, unknown, unknown, 3}), 2, {.padding = "same"});
-      },
-      {1, unknown, unknown, 3});
+  check([&] { return average_pool(of({1, unknown, unknown, 3}), 2, {.padding = "same"}); },
+        {1, unknown, unknown, 3});
   check([&] { return pad(of(5), {{0, many}}, "edge"); }, 5 + many);
   check([&] { return repeat(of(2), std::vector<int64_t>{1, many}); }, 1 + many);
   check([&] { return lstm(of({many, 2, 3}), {zeros({3, 8}), zeros({2, 8})}).output; }, {many, 2});

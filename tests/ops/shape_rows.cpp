@@ -55,9 +55,8 @@ Lane each_twice(const Lane& x) {
 
 Array subscripted(const Arrays& in) {
   const int64_t length = in[0].shape[2];
-  return tabulate({1, 3, (length + 1) / 2}, [&](const Dims& at) {
-    return in[0]({1, at[1], length - 1 - 2 * at[2]});
-  });
+  return tabulate({1, 3, (length + 1) / 2},
+                  [&](const Dims& at) { return in[0]({1, at[1], length - 1 - 2 * at[2]}); });
 }
 
 Array updated(const Arrays& in) {
@@ -89,9 +88,8 @@ Arrays unstacked(const Arrays& in) {
 
 Array tiled(const Arrays& in) {
   const Shape shape = Dims::filled(2 - in[0].shape.rank(), 1).followed_by(in[0].shape);
-  return tabulate({2, shape[0], 3 * shape[1]}, [&](const Dims& at) {
-    return in[0]({at[1], at[2] % shape[1]});
-  });
+  return tabulate({2, shape[0], 3 * shape[1]},
+                  [&](const Dims& at) { return in[0]({at[1], at[2] % shape[1]}); });
 }
 
 Array padded_with_ones(const Arrays& in) {

@@ -57,7 +57,7 @@ using Rows = std::vector<Row>;
 
 inline Rows joined(std::initializer_list<Rows> parts) {
   Rows rows;
-  for (const Rows& part : parts) rows.insert(rows.end(), part.begin(), part.end());
+  for (const Rows& part : parts) rows.append_range(part);
   return rows;
 }
 

@@ -24,7 +24,7 @@ const Rows& table() {
 }
 
 Shape with_n(Shape shape, int64_t size) {
-  std::replace(shape.begin(), shape.end(), n, size);
+  std::ranges::replace(shape, n, size);
   return shape;
 }
 
@@ -192,7 +192,7 @@ void check_dtypes(const Trial& trial, const Tensors& arguments) {
 TEST_CASE("every op has a row") {
   for (const Schema& op : schemas()) {
     const auto is_for_op = [&](const Row& row) { return row.op == op.name; };
-    CHECK_MESSAGE(std::any_of(table().begin(), table().end(), is_for_op), std::string(op.name));
+    CHECK_MESSAGE(std::ranges::any_of(table(), is_for_op), std::string(op.name));
   }
 }
 

@@ -39,13 +39,13 @@ Row running_sums(Row row) {
 }
 
 Row first_largest(const Row& row) {
-  return {static_cast<double>(std::max_element(row.begin(), row.end()) - row.begin())};
+  return {static_cast<double>(std::ranges::max_element(row) - row.begin())};
 }
 
 Row falling_order(const Row& row) {
   Row order(row.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](double i, double j) {
+  std::ranges::iota(order, 0);
+  std::ranges::stable_sort(order, [&](double i, double j) {
     return row[static_cast<size_t>(i)] > row[static_cast<size_t>(j)];
   });
   return order;

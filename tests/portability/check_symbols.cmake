@@ -1,5 +1,6 @@
 # Fails if the kernels of one instruction set define a function that another set could define too.
 # The linker would keep either copy for both.
+list(FILTER OBJECTS EXCLUDE REGEX "cmake_pch")
 execute_process(COMMAND ${NM} --defined-only ${OBJECTS}
                 OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL " [WT] [^\n]*" functions "${symbols}")

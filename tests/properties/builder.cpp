@@ -42,7 +42,7 @@ const Parameter& parameter(const Schema& op, size_t index) {
 /// it.
 std::optional<DType> promised_dtype(const Schema& op, const Tensors& inputs) {
   for (const char* family : {"normalization", "cross_entropy", "attention", "rnn", "lstm", "gru"}) {
-    if (op.name.find(family) != std::string_view::npos) return std::nullopt;
+    if (op.name.contains(family)) return std::nullopt;
   }
   DType dtype = DType::bool_;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -64,15 +64,13 @@ void check(const Tensor& result, const Array& wanted, std::optional<DType> promi
 
 /// Whether the op may have no derivative here, which goes unseen while a zero stays put.
 bool is_singular(std::string_view op, const Array& x) {
-  return (op == "arctan2" || op == "normalize") &&
-         std::find(x.values.begin(), x.values.end(), 0) != x.values.end();
+  return (op == "arctan2" || op == "normalize") && std::ranges::contains(x.values, 0);
 }
 
 /// Whether float64 inputs gave a coarser float, as labels do beside whole logits.
 bool is_rounded(const Tensor& result, const Tensors& inputs) {
   const auto is_wide = [](const Tensor& x) { return x.dtype() == DType::float64; };
-  return is_float(result.dtype()) && !is_wide(result) &&
-         std::any_of(inputs.begin(), inputs.end(), is_wide);
+  return is_float(result.dtype()) && !is_wide(result) && std::ranges::any_of(inputs, is_wide);
 }
 
 /// Whether the slope and the curvature are modest between these three.

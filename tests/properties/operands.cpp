@@ -54,9 +54,8 @@ const Rows& all_rows() {
 }
 
 const Row& row_for(std::string_view op, std::string_view attributes) {
-  const auto found = std::find_if(all_rows().begin(), all_rows().end(), [&](const Row& row) {
-    return row.op == op && row.attributes == attributes;
-  });
+  const auto found = std::ranges::find_if(
+      all_rows(), [&](const Row& row) { return row.op == op && row.attributes == attributes; });
   return all_rows().at(found - all_rows().begin());
 }
 
@@ -108,7 +107,7 @@ Value broadcast(Builder& builder, Value x, const Shape& shape) {
 Value within_range(Builder& builder, Value x, const Argument& argument) {
   const auto fits = [&](Value value) {
     const Lane& elements = builder.arrays()[value].values;
-    return std::all_of(elements.begin(), elements.end(), [&](double element) {
+    return std::ranges::all_of(elements, [&](double element) {
       return element >= argument.low && element < argument.high;
     });
   };

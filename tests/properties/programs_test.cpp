@@ -75,9 +75,7 @@ void check_layouts_of_gradients(const Builder& built) {
   for (Tensor (*lay_out)(const Tensor&) : {
            +[](const Tensor& x) { return transpose(contiguous(transpose(x))); },
            +[](const Tensor& x) { return flip(contiguous(flip(x))); },
-           +[](const Tensor& x) {
-             return stack({x, x}, -1)(ellipsis, 1);
-           },
+           +[](const Tensor& x) { return stack({x, x}, -1)(ellipsis, 1); },
        }) {
     const Tensors actual = gradients_of(built.program(), lay_out);
     for (size_t i = 0; i < actual.size(); ++i) CHECK_CLOSE(actual[i], expected[i], 1e-6, 1e-6);

@@ -227,7 +227,7 @@ void einstein_sum(Builder& builder) {
   }
   Dims kept;
   for (const int64_t letter : builder.any_order(4)) {
-    if (subscripts.find(spelled(letter)) == std::string::npos) {
+    if (!subscripts.contains(spelled(letter))) {
       sizes[letter] = 1;
     } else if (builder.one_in(2)) {
       kept.push_back(letter);
@@ -252,7 +252,7 @@ void add_row(Builder& builder, const Row& row) {
   const int64_t size = std::max(builder.any_size(), row.limits.least_n);
   std::vector<Value> arguments;
   for (Argument argument : row.arguments) {
-    std::replace(argument.shape.begin(), argument.shape.end(), n, size);
+    std::ranges::replace(argument.shape, n, size);
     if (argument.dtype && argument.high == n) argument.high = static_cast<double>(size);
     arguments.push_back(operand(builder, argument));
   }

@@ -85,8 +85,7 @@ void write_pictures(const TemporaryFolder& folder) {
 
 }  // namespace
 
-#define CHECK_CONTAINS(text, words) \
-  CHECK_MESSAGE((text).find(words) != std::string::npos, "got: ", text)
+#define CHECK_CONTAINS(text, words) CHECK_MESSAGE((text).contains(words), "got: ", text)
 
 TEST_CASE("every sample explains itself") {
   const TemporaryFolder folder;
@@ -119,7 +118,7 @@ TEST_CASE("train on two ranks prints and logs once, in plain lines") {
   CHECK(result.status == 0);
   CHECK(result.number_after("test accuracy ") > 0.9);
   CHECK(result.output.find("test accuracy") == result.output.rfind("test accuracy"));
-  CHECK(result.output.find('\r') == std::string::npos);
+  CHECK(!result.output.contains('\r'));
   CHECK(fs::exists(folder / "logs/run-1"));
   CHECK(!fs::exists(folder / "logs/run-2"));
 }

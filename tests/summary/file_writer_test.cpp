@@ -51,7 +51,7 @@ class FileSizeLimit {
 TEST_CASE("a new file holds the version record, framed as TensorFlow frames it") {
   const TemporaryFolder folder;
   const FileWriter writer(folder / "a/b", {.filename_suffix = ".mine"});
-  CHECK(writer.path().find("a/b/events.out.tfevents.") != std::string::npos);
+  CHECK(writer.path().contains("a/b/events.out.tfevents."));
   CHECK(writer.path().ends_with(".mine"));
   const std::string bytes = contents(writer.path());
   CHECK(bytes.substr(0, 12) == std::string("\x18\0\0\0\0\0\0\0\xa3\x7f\x4b\x22", 12));
@@ -144,7 +144,7 @@ TEST_CASE("a damaged file gives its whole records, and says so") {
     flipped[at] ^= 0x40;
     const auto corrupt = read_scalars(io::Source::memory(flipped), "x");
     CHECK(corrupt.events.size() == (at - start) / record);
-    CHECK(corrupt.damage.find("checksum") != std::string::npos);
+    CHECK(corrupt.damage.contains("checksum"));
   }
 }
 

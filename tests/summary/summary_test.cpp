@@ -11,7 +11,7 @@ namespace {
 std::string tag_of(std::string_view name) { return summary::scalar(name, 1).tags().at(0); }
 
 bool holds(const summary::Summary& made, std::string_view bytes) {
-  return made.values().at(0).encoded.find(bytes) != std::string::npos;
+  return made.values().at(0).encoded.contains(bytes);
 }
 
 bool holds(const summary::Summary& made, std::initializer_list<double> numbers) {

@@ -57,5 +57,5 @@ class TemporaryFolder {
 #define CHECK_ERROR(words, ...)                                                  \
   do {                                                                           \
     const std::string message = ::reel::testing::error_of([&] { __VA_ARGS__; }); \
-    CHECK_MESSAGE(message.find(words) != std::string::npos, "got: ", message);   \
+    CHECK_MESSAGE(message.contains(words), "got: ", message);                    \
   } while (false)

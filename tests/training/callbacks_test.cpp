@@ -118,7 +118,7 @@ TEST_CASE("a monitor knows that accuracy should rise, and waits out epochs witho
                                     .callbacks = {stopping},
                                     .validation_freq = 2})
                               .at("val_accuracy");
-  const auto best = std::max_element(accuracy.begin(), accuracy.end()) - accuracy.begin();
+  const auto best = std::ranges::max_element(accuracy) - accuracy.begin();
   CHECK(best > 0);
   CHECK(stopping.best_epoch() == 2 * best + 1);
 }
@@ -243,7 +243,7 @@ TEST_CASE("TensorBoard logs both runs") {
   const std::string events =
       read_text(std::filesystem::directory_iterator(folder / "train")->path());
   for (const char* part : {"model_summary", "dense/kernel/histogram", "Placeholder"})
-    CHECK(events.find(part) != std::string::npos);
+    CHECK(events.contains(part));
 }
 
 TEST_CASE("weights that diverge do not end a fit that logs their histograms") {

@@ -25,7 +25,7 @@ Values values_of(const Dataset& dataset) {
 
 Values up_to(int count) {
   Values values(count);
-  std::iota(values.begin(), values.end(), 0);
+  std::ranges::iota(values, 0);
   return values;
 }
 

@@ -224,13 +224,13 @@ TEST_CASE("progress is a bar on a terminal, and plain lines elsewhere") {
   const std::string bar = printed(1, true);
   for (const char* part :
        {"\r\x1b[KEpoch 1/2 1/4 [===         ] ", " left - loss: ", "Epoch 2/2 - 4/4 - "}) {
-    CHECK_MESSAGE(bar.find(part) != std::string::npos, bar);
+    CHECK_MESSAGE(bar.contains(part), bar);
   }
   const std::string plain = printed(1, false);
-  CHECK(std::count(plain.begin(), plain.end(), '\n') == 2);
+  CHECK(std::ranges::count(plain, '\n') == 2);
   CHECK(plain.find_first_of("\r\x1b") == std::string::npos);
-  CHECK(plain.find(" - accuracy: 0.") != std::string::npos);
-  CHECK(printed(2, true).find('\x1b') == std::string::npos);
+  CHECK(plain.contains(" - accuracy: 0."));
+  CHECK(!printed(2, true).contains('\x1b'));
   CHECK(printed(0, true).empty());
-  CHECK(output_of([] { classifier().summary(); }).find("67") != std::string::npos);
+  CHECK(output_of([] { classifier().summary(); }).contains("67"));
 }

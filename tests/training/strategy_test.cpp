@@ -143,7 +143,7 @@ TEST_CASE("only rank 0 prints and writes, and any rank can stop them all") {
                                             callbacks::TensorBoard({.log_dir = own})}})};
   };
   const std::string printed = output_of([&] { run_on(2, program); });
-  CHECK(std::count(printed.begin(), printed.end(), '\n') == 2);
+  CHECK(std::ranges::count(printed, '\n') == 2);
   CHECK(std::filesystem::exists(folder / "0/model"));
   CHECK(!std::filesystem::exists(folder / "1"));
 }

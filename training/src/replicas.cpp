@@ -65,10 +65,13 @@ Tensors Replicas::gradient(GradientTape& tape, const Tensor& loss, const Variabl
 }
 
 Metric Replicas::merged(const Metric& metric) const {
-  const Tensor own = tensor(std::vector(metric.state().begin(), metric.state().end()));
   Metric all = metric.clone();
-  for (const Tensor& state : strategy_ ? strategy_->all_gather(own) : Tensors{own})
-    all.merge_state(state.to_vector<double>());
+  if (!strategy_) {
+    all.merge_state(metric.state());
+    return all;
+  }
+  const Tensor own = tensor(std::vector(std::from_range, metric.state()));
+  for (const Tensor& state : strategy_->all_gather(own)) all.merge_state(state.to_vector<double>());
   return all;
 }
 

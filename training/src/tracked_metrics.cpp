@@ -63,7 +63,7 @@ void TrackedMetrics::save_state(std::vector<double>& packed) const {
   for (const Metric& metric : metrics_) {
     const std::span<const double> state = metric.state();
     packed.push_back(static_cast<double>(state.size()));
-    packed.insert(packed.end(), state.begin(), state.end());
+    packed.append_range(state);
   }
 }
 

@@ -26,7 +26,7 @@ std::vector<T> spread(std::string_view what, const ByOutput<T, Item>& setting,
 
 /// Puts each tensor of `group` into the `member` of its output's batch.
 void deal(std::string_view what, const TensorGroup& group, std::span<const std::string> outputs,
-          std::span<losses::Batch> batches, Tensor losses::Batch::*member) {
+          std::span<losses::Batch> batches, Tensor losses::Batch::* member) {
   const std::span<const Tensor> tensors = group.all();
   const std::span<const std::string> names = group.names();
   if (tensors.empty()) return;
@@ -164,7 +164,7 @@ Tensor Trainer::compute_loss(const CallContext& context, const Batch& batch,
   Tensor loss = score(heads, context, batch, y_pred);
   Metrics all = heads.loss.metrics();
   for (const Metrics* more : {&heads.metrics.metrics(), &std::as_const(options_.step_metrics)}) {
-    all.insert(all.end(), more->begin(), more->end());
+    all.append_range(*more);
   }
   tracked_ = TrackedMetrics(std::move(all));
   heads_ = std::move(heads);
@@ -183,7 +183,7 @@ Tensor Trainer::score(const Heads& heads, const CallContext& context, const Batc
 
   refresh_weights();
   Tensors penalties = has_penalties_ ? model().regularization_losses() : Tensors();
-  penalties.insert(penalties.end(), context.losses().begin(), context.losses().end());
+  penalties.append_range(context.losses());
   if (!heads.has_loss && penalties.empty()) {
     fail<ValueError>("the model has no loss: give `loss` to compile, or call add_loss in a layer");
   }

@@ -73,7 +73,8 @@ Tensor wrap_xtensor(const E& array) {
 /// The same for a temporary, which the tensor takes over: `wrap_xtensor(std::move(array))`. If that
 /// is a view, the array that it looks at is still the caller's to keep.
 template <detail::Strided E>
-requires(!std::is_reference_v<E>) Tensor wrap_xtensor(E&& array) {
+  requires(!std::is_reference_v<E>)
+Tensor wrap_xtensor(E&& array) {
   const auto owner = std::make_shared<const E>(std::forward<E>(array));
   return detail::borrow_strided(*owner, owner);
 }
@@ -83,8 +84,7 @@ requires(!std::is_reference_v<E>) Tensor wrap_xtensor(E&& array) {
 template <Element T>
 auto as_xtensor(Tensor tensor) {
   const T* first = tensor.data<T>();
-  if (std::any_of(tensor.strides().begin(), tensor.strides().end(),
-                  [](int64_t s) { return s < 0; })) {
+  if (std::ranges::any_of(tensor.strides(), [](int64_t s) { return s < 0; })) {
     Tensor forwards = Tensor::uninitialized(tensor.shape(), tensor.dtype());
     tensor.copy_to(forwards.mutable_raw_data(), tensor.dtype());
     tensor = std::move(forwards);

@@ -106,8 +106,8 @@ Grid::Grid(std::string text, size_t start, char delimiter) : text_(std::move(tex
   text_.append(padding, '\n');
   char* const first = text_.data();
   Scanner scanner{first + start, first + text_.size(), first, delimiter};
-  ends_.reserve(std::count_if(text_.begin(), text_.end(),
-                              [=](char c) { return (c == delimiter) | (c == '\n'); }));
+  ends_.reserve(
+      std::ranges::count_if(text_, [=](char c) { return (c == delimiter) | (c == '\n'); }));
   while (scanner.from < scanner.end) {
     const Row row{static_cast<size_t>(scanner.to - first), ends_.size(), scanner.line};
     scanner.copy_row(ends_);

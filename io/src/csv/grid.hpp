@@ -28,7 +28,7 @@ class Grid {
   /// Whether any cell of the row has `c` in it.
   bool holds(size_t row, char c) const {
     const size_t length = ends_[rows_[row + 1].first_cell - 1];
-    return std::string_view(text_).substr(rows_[row].start, length).find(c) != std::string::npos;
+    return std::string_view(text_).substr(rows_[row].start, length).contains(c);
   }
   /// The line on which the row starts, counted from 1.
   int64_t line(size_t row) const { return rows_[row].line; }

@@ -56,7 +56,7 @@ char find_delimiter(std::string_view text) {
   size_t most_rows = 0;
   // A comma loses a tie, since it also occurs within numbers and names.
   for (const char candidate : {'\t', ';', '|', ','}) {
-    if (sample.find(candidate) == std::string_view::npos) continue;
+    if (!sample.contains(candidate)) continue;
     const Mode mode = commonest(Grid(std::string(sample), 0, candidate), &Grid::width);
     if (mode.width > 1 && mode.rows > most_rows) {
       best = candidate;

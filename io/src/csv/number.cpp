@@ -12,8 +12,7 @@ namespace {
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 bool is_word(std::string_view cell, std::string_view lower_case) {
-  return std::equal(cell.begin(), cell.end(), lower_case.begin(), lower_case.end(),
-                    [](char a, char b) { return to_lower(a) == b; });
+  return std::ranges::equal(cell, lower_case, [](char a, char b) { return to_lower(a) == b; });
 }
 
 bool take(std::string_view& text, std::string_view prefix) {

@@ -166,7 +166,7 @@ void Table::Content::check_widths() const {
 }
 
 Table load_csv(const Source& source, const CsvOptions& options) {
-  if (std::string_view("\"\r\n").find(options.delimiter.value_or(',')) != std::string_view::npos) {
+  if (std::string_view("\"\r\n").contains(options.delimiter.value_or(','))) {
     fail<ValueError>("load_csv: the delimiter cannot be a quote or a line break");
   }
   if (options.decimal && options.decimal != '.' && options.decimal != ',') {
@@ -174,7 +174,7 @@ Table load_csv(const Source& source, const CsvOptions& options) {
   }
   return reading(source.name(), [&] {
     std::string text = open_maybe_gzipped(source)->read_rest();
-    if (text.find('\0') != std::string::npos) {
+    if (text.contains('\0')) {
       fail<FileError>("not UTF-8 text; from a spreadsheet, save it as \"CSV UTF-8\"");
     }
     const size_t start = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;

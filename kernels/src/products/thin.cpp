@@ -64,19 +64,17 @@ template <int height, int few, class T>
   V totals[round_up(count, V::lanes)];
   REEL_UNROLL
   for (V& total : totals) total = 0;
-  for_each_vector<T>(
-      depth, [&](int64_t k, int64_t n) __attribute__((always_inline)) {
-        V factors[few];
-        REEL_UNROLL
-        for (int j = 0; j < few; ++j) factors[j] = V::load(vectors + j * depth + k, n);
-        REEL_UNROLL
-        for (int i = 0; i < height; ++i) {
-          const V row = V::load(a.data + i * a.row_stride + k, n);
-          REEL_UNROLL
-          for (int j = 0; j < few; ++j)
-            totals[i * few + j] = fma(row, factors[j], totals[i * few + j]);
-        }
-      });
+  for_each_vector<T>(depth, [&](int64_t k, int64_t n) __attribute__((always_inline)) {
+    V factors[few];
+    REEL_UNROLL
+    for (int j = 0; j < few; ++j) factors[j] = V::load(vectors + j * depth + k, n);
+    REEL_UNROLL
+    for (int i = 0; i < height; ++i) {
+      const V row = V::load(a.data + i * a.row_stride + k, n);
+      REEL_UNROLL
+      for (int j = 0; j < few; ++j) totals[i * few + j] = fma(row, factors[j], totals[i * few + j]);
+    }
+  });
   REEL_UNROLL
   for (int i = 0; i < count; i += V::lanes)
     fold_each(totals + i, [](V x, V y) {

@@ -115,9 +115,9 @@ struct Bundle {
   }
   // GCC drops a call that does nothing but prefetch, unless it is inlined early.
   [[gnu::always_inline]] static void prefetch(const T* first, int64_t step) {
-    for_each_address<pixels>(
-        first, step,
-        [](int, const T* at) __attribute__((always_inline)) { __builtin_prefetch(at, 0, 2); });
+    for_each_address<pixels>(first, step, [](int, const T* at) __attribute__((always_inline)) {
+      __builtin_prefetch(at, 0, 2);
+    });
   }
 };
 
@@ -133,16 +133,16 @@ template <class T, bool is_light, class Body>
 [[gnu::noinline, gnu::flatten]] void take_bundles(const Stretch stretch, int64_t pixel,
                                                   int64_t channels, bool may_slide,
                                                   const Body body) {
-  const auto take = [&]<int pixels>(std::integral_constant<int, pixels>)
-      __attribute__((always_inline)) {
-    for (; pixel + pixels <= stretch.pixels; pixel += pixels) {
-      for_each_vector<T>(
-          channels, [&](int64_t channel, int64_t lanes) __attribute__((always_inline)) {
-            constexpr int longest_run = is_light && pixels > 2 ? 3 : 1;
-            body(Bundle<T, pixels, longest_run>{stretch, pixel, channel, lanes, may_slide});
-          });
-    }
-  };
+  const auto take =
+      [&]<int pixels>(std::integral_constant<int, pixels>) __attribute__((always_inline)) {
+        for (; pixel + pixels <= stretch.pixels; pixel += pixels) {
+          for_each_vector<T>(
+              channels, [&](int64_t channel, int64_t lanes) __attribute__((always_inline)) {
+                constexpr int longest_run = is_light && pixels > 2 ? 3 : 1;
+                body(Bundle<T, pixels, longest_run>{stretch, pixel, channel, lanes, may_slide});
+              });
+        }
+      };
   if constexpr (is_light && vector_registers == 32) take(std::integral_constant<int, 12>());
   take(std::integral_constant<int, 6>());
   take(std::integral_constant<int, 2>());

@@ -32,8 +32,7 @@ Run prepare_compiled_loss(const Case& test) {
       const Tensors y_pred = tensors_of(call.at("y_pred"));
       const OutputExtras extras{.sample_weights = tensors_of(member(call, "sample_weights")),
                                 .regularization = tensors_of(member(call, "regularization"))};
-      test.expect_call(
-          call, [&] { return Tensors{compiled(y_true, y_pred, extras)}; }, y_pred);
+      test.expect_call(call, [&] { return Tensors{compiled(y_true, y_pred, extras)}; }, y_pred);
       if (const Config* expected = call.find("metrics"))
         expect_metrics(test, compiled.metrics(), *expected);
     }

@@ -21,7 +21,7 @@ bool is_taken(const Body& body) {
 }
 
 Shape with_known_sizes(Shape shape) {
-  std::replace(shape.begin(), shape.end(), unknown, int64_t{2});
+  std::ranges::replace(shape, unknown, int64_t{2});
   return shape;
 }
 
@@ -30,7 +30,7 @@ bool has_only_small_numbers(const Config& config) {
   if (config.is_number()) return std::abs(config.as_double()) <= 64;
   if (!config.is_list() && !config.is_object()) return true;
   const std::vector<Config>& items = config.is_list() ? config.as_list() : config.values();
-  return std::all_of(items.begin(), items.end(), has_only_small_numbers);
+  return std::ranges::all_of(items, has_only_small_numbers);
 }
 
 bool has_only_small_tensors(const Layer& model) {

@@ -61,7 +61,7 @@ bool accepts(std::string_view input) {
   }
   const std::vector<std::string>& names = table->columns();
   for (size_t i = 0; i < std::min<size_t>(names.size(), 4); ++i) {
-    if (std::count(names.begin(), names.end(), names[i]) == 1) check_column(*table, names[i]);
+    if (std::ranges::count(names, names[i]) == 1) check_column(*table, names[i]);
   }
   return true;
 }

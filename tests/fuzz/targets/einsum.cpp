@@ -50,8 +50,8 @@ bool accepts(std::string_view input) {
   if (!result.defined()) return false;
   require(inferred.spec() == result.spec(), "placeholders give the shape that tensors do");
   const std::vector<double> counts = result.to_vector<double>();
-  require(std::all_of(counts.begin(), counts.end(),
-                      [&](double count) { return std::abs(count - counts[0]) <= 1e-9 * count; }),
+  require(std::ranges::all_of(
+              counts, [&](double count) { return std::abs(count - counts[0]) <= 1e-9 * count; }),
           "operands of ones give the same count everywhere");
   return true;
 }

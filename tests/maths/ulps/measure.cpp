@@ -97,7 +97,7 @@ void fill(Points& points, int64_t count) {
   const std::vector<T> specials = special_values<T>();
   for (const T first : specials) {
     x.insert(x.end(), specials.size(), first);
-    y.insert(y.end(), specials.begin(), specials.end());
+    y.append_range(specials);
   }
   Sampler<T> sampler;
   constexpr int kinds = Sampler<T>::kinds;

@@ -1,5 +1,5 @@
 # A user's project. Given REEL_URL and REEL_COMMIT, it fetches and builds reel instead of finding it.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(user CXX)
 
 if(REEL_URL)

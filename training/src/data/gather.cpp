@@ -47,7 +47,7 @@ Tensor row_of(const Tensor& all, int64_t row) {
   return all.view(all.shape().without(0), all.strides().without(0), row * all.strides()[0]);
 }
 
-TensorGroup stack_groups(std::span<const Batch> samples, TensorGroup Batch::*part,
+TensorGroup stack_groups(std::span<const Batch> samples, TensorGroup Batch::* part,
                          std::string_view name) {
   const TensorGroup& first = samples[0].*part;
   Tensors stacked;

@@ -51,7 +51,7 @@ class Cursor {
 std::vector<int64_t> Table::indices(const Pass& pass) const {
   if (order) return order(pass);
   std::vector<int64_t> rows(size);
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   return rows;
 }
 

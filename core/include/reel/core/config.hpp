@@ -20,10 +20,11 @@ class Config {
 
   Config() = default;
   template <class T>
-  requires std::is_floating_point_v<T> Config(T value)
-      : kind_(Kind::real), real_(static_cast<double>(value)) {}
+    requires std::is_floating_point_v<T>
+  Config(T value) : kind_(Kind::real), real_(static_cast<double>(value)) {}
   template <class T>
-  requires std::is_integral_v<T> Config(T value)
+    requires std::is_integral_v<T>
+  Config(T value)
       : kind_(std::is_same_v<T, bool> ? Kind::boolean : Kind::integer),
         integer_(static_cast<int64_t>(value)) {}
   Config(std::string text) : kind_(Kind::string), text_(std::move(text)) {}

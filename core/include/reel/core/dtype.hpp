@@ -47,9 +47,10 @@ constexpr DType compute_dtype(DType dtype) { return is_half(dtype) ? DType::floa
 
 /// A C++ type that tensors hold.
 template <class T>
-concept Element = std::is_same_v<T, bool> || std::is_same_v<T, uint8_t> ||
-    std::is_same_v<T, int32_t> || std::is_same_v<T, int64_t> || std::is_same_v<T, Float16> ||
-    std::is_same_v<T, BFloat16> || std::is_same_v<T, float> || std::is_same_v<T, double>;
+concept Element =
+    std::is_same_v<T, bool> || std::is_same_v<T, uint8_t> || std::is_same_v<T, int32_t> ||
+    std::is_same_v<T, int64_t> || std::is_same_v<T, Float16> || std::is_same_v<T, BFloat16> ||
+    std::is_same_v<T, float> || std::is_same_v<T, double>;
 
 template <Element T>
 inline constexpr DType dtype_of = std::is_same_v<T, bool>       ? DType::bool_

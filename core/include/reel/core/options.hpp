@@ -67,9 +67,7 @@ struct IgnoreOptions {
 
 /// An aggregate whose members REEL_OPTIONS lists.
 template <class T>
-concept HasOptions = requires(const T& options) {
-  options.visit_options(detail::IgnoreOptions{});
-};
+concept HasOptions = requires(const T& options) { options.visit_options(detail::IgnoreOptions{}); };
 
 /// An object with one member for each listed option; an empty one if the type lists none.
 template <class Options>
@@ -100,7 +98,7 @@ Options from_config(const Config& config, Options options = {}) {
 }
 
 template <class T>
-requires std::is_arithmetic_v<T>
+  requires std::is_arithmetic_v<T>
 struct Codec<T> {
   static Config encode(T value) { return value; }
   static T decode(const Config& config) {

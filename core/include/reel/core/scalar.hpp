@@ -11,10 +11,10 @@ class Scalar {
  public:
   constexpr Scalar() = default;
   template <class T>
-  requires std::is_floating_point_v<T>
+    requires std::is_floating_point_v<T>
   constexpr Scalar(T value) : real_(static_cast<double>(value)), dtype_(DType::float32) {}
   template <class T>
-  requires std::is_integral_v<T>
+    requires std::is_integral_v<T>
   constexpr Scalar(T value)
       : real_(static_cast<double>(value)),
         integer_(static_cast<int64_t>(value)),

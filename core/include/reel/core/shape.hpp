@@ -19,9 +19,9 @@ class Dims {
  public:
   constexpr Dims() = default;
   template <class... Ints>
-  requires(sizeof...(Ints) > 0 && sizeof...(Ints) <= max_rank &&
-           ((std::is_integral_v<Ints> && !std::is_same_v<Ints, bool>)&&...))  //
-      constexpr Dims(Ints... values)
+    requires(sizeof...(Ints) > 0 && sizeof...(Ints) <= max_rank &&
+             ((std::is_integral_v<Ints> && !std::is_same_v<Ints, bool>) && ...))  //
+  constexpr Dims(Ints... values)
       : values_{static_cast<int64_t>(values)...}, rank_(sizeof...(Ints)) {}
   /// Throws ShapeError if there are more than `max_rank` values, as do `push_back` and `insert`.
   explicit Dims(std::span<const int64_t> values) {
@@ -101,10 +101,9 @@ class Axes {
  public:
   constexpr Axes() = default;
   template <class... Ints>
-  requires(sizeof...(Ints) > 0 && std::is_constructible_v<Dims, Ints...> &&
-           (std::is_integral_v<Ints> && ...))  //
-      constexpr Axes(Ints... axes)
-      : listed_(axes...), all_(false) {}
+    requires(sizeof...(Ints) > 0 && std::is_constructible_v<Dims, Ints...> &&
+             (std::is_integral_v<Ints> && ...))  //
+  constexpr Axes(Ints... axes) : listed_(axes...), all_(false) {}
   /// Exactly these axes, so none if the list is empty.
   constexpr Axes(const Dims& axes) : listed_(axes), all_(false) {}
 

@@ -12,8 +12,8 @@ class Source {
  public:
   /// From a string, a C string or a std::filesystem::path.
   template <class Path>
-  requires std::is_constructible_v<std::string, const Path&> Source(const Path& path)
-      : name_(path) {}
+    requires std::is_constructible_v<std::string, const Path&>
+  Source(const Path& path) : name_(path) {}
 
   /// `bytes` are not copied, and must outlive the load. Errors call them `name`.
   static Source memory(std::string_view bytes, std::string_view name = "memory") {

@@ -39,9 +39,9 @@ class Activation {
   /// Your own function, which `from_config` finds once it is registered.
   Activation(std::string name, Function function);
   template <class F>
-  requires(!std::is_same_v<F, Activation> && !std::is_same_v<F, detail::NamedActivation> &&
-           std::is_invocable_r_v<Tensor, F, const Tensor&>) Activation(F function)
-      : Activation("<lambda>", std::move(function)) {}
+    requires(!std::is_same_v<F, Activation> && !std::is_same_v<F, detail::NamedActivation> &&
+             std::is_invocable_r_v<Tensor, F, const Tensor&>)
+  Activation(F function) : Activation("<lambda>", std::move(function)) {}
 
   Tensor operator()(const Tensor& x) const;
   bool is(const detail::NamedActivation& builtin) const { return builtin_ == &builtin; }

@@ -13,9 +13,8 @@ class Constraint : public detail::Described<Tensor(const Tensor&)> {
   using Described::Described;
   Constraint(const char* name) : Constraint(from_config(name)) {}
   template <class F>
-  requires(!std::is_same_v<F, Constraint> && std::is_invocable_r_v<Tensor, F, const Tensor&>)
-      Constraint(F function)
-      : Described(unnamed, Config::object(), std::move(function)) {}
+    requires(!std::is_same_v<F, Constraint> && std::is_invocable_r_v<Tensor, F, const Tensor&>)
+  Constraint(F function) : Described(unnamed, Config::object(), std::move(function)) {}
 
   Tensor operator()(const Tensor& weight) const { return defined() ? function()(weight) : weight; }
 

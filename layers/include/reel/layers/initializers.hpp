@@ -13,9 +13,9 @@ class Initializer : public detail::Described<Tensor(const Shape&, DType)> {
   using Described::Described;
   Initializer(const char* name) : Initializer(from_config(name)) {}
   template <class F>
-  requires(!std::is_same_v<F, Initializer> && std::is_invocable_r_v<Tensor, F, const Shape&, DType>)
-      Initializer(F function)
-      : Described(unnamed, Config::object(), std::move(function)) {}
+    requires(!std::is_same_v<F, Initializer> &&
+             std::is_invocable_r_v<Tensor, F, const Shape&, DType>)
+  Initializer(F function) : Described(unnamed, Config::object(), std::move(function)) {}
 
   /// Throws ShapeError if a user's function gives another shape.
   Tensor operator()(const Shape& shape, DType dtype = DType::float32) const;

@@ -13,9 +13,8 @@ class Regularizer : public detail::Described<Tensor(const Tensor&)> {
   using Described::Described;
   Regularizer(const char* name) : Regularizer(from_config(name)) {}
   template <class F>
-  requires(!std::is_same_v<F, Regularizer> && std::is_invocable_r_v<Tensor, F, const Tensor&>)
-      Regularizer(F function)
-      : Described(unnamed, Config::object(), std::move(function)) {}
+    requires(!std::is_same_v<F, Regularizer> && std::is_invocable_r_v<Tensor, F, const Tensor&>)
+  Regularizer(F function) : Described(unnamed, Config::object(), std::move(function)) {}
 
   /// The penalty, of rank 0.
   Tensor operator()(const Tensor& x) const;

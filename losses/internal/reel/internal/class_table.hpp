@@ -59,9 +59,8 @@ class ClassTable {
   /// The same from any of a class's names.
   Handle make_by_name(std::string_view identifier, const Config& config) const {
     if (registry().find(identifier)) return make_registered(identifier, config);
-    const auto found = std::find_if(builtins_.begin(), builtins_.end(), [&](const Builtin& each) {
-      return is_name_for(identifier, each.class_name);
-    });
+    const auto found = std::ranges::find_if(
+        builtins_, [&](const Builtin& each) { return is_name_for(identifier, each.class_name); });
     return make(found != builtins_.end() ? found->class_name : identifier, config);
   }
 

@@ -13,7 +13,7 @@ namespace reel::detail {
 
 /// Where `name` is, or `names.size()` if it is not there.
 inline size_t position_of(std::span<const std::string> names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) - names.begin();
+  return std::ranges::find(names, name) - names.begin();
 }
 
 /// Where `name` is. Throws ValueError, listing the names of this `kind`, if it is not there.

@@ -20,8 +20,8 @@ Tensor tensordot(const Tensor& x1, const Tensor& x2, const Dims& axes1, const Di
 /// letters that appear once, in alphabetical order.
 Tensor einsum(std::string_view subscripts, const Tensors& operands);
 template <class... Operands>
-requires(std::is_convertible_v<Operands, Tensor>&&...) Tensor
-    einsum(std::string_view subscripts, const Operands&... operands) {
+  requires(std::is_convertible_v<Operands, Tensor> && ...)
+Tensor einsum(std::string_view subscripts, const Operands&... operands) {
   return einsum(subscripts, Tensors{Tensor(operands)...});
 }
 

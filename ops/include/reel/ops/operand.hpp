@@ -18,7 +18,8 @@ class Operand {
   Operand(const Variable& variable) : owned_(variable.value()) {}
   Operand(Scalar number) : number_(number), is_number_(true) {}
   template <class T>
-  requires std::is_arithmetic_v<T> Operand(T number) : Operand(Scalar(number)) {}
+    requires std::is_arithmetic_v<T>
+  Operand(T number) : Operand(Scalar(number)) {}
   Operand(Operand&&) = default;
 
   /// Gives a number the dtype that it takes beside `other`.

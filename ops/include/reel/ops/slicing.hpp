@@ -23,8 +23,8 @@ class Index {
   enum class Kind : uint8_t { position, slice, newaxis, ellipsis };
 
   template <class T>
-  requires(std::is_integral_v<T> && !std::is_same_v<T, bool>) constexpr Index(T position)
-      : kind_(Kind::position), slice_{static_cast<int64_t>(position)} {}
+    requires(std::is_integral_v<T> && !std::is_same_v<T, bool>)
+  constexpr Index(T position) : kind_(Kind::position), slice_{static_cast<int64_t>(position)} {}
   constexpr Index(const Slice& slice) : kind_(Kind::slice), slice_(slice) {}
   constexpr explicit Index(Kind kind) : kind_(kind) {}
 

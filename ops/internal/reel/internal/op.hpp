@@ -19,6 +19,9 @@
 // `forward` gets its inputs already converted to the dtype in which its first result is computed:
 // never a half type. `forward` is not called if its first result is empty.
 //
+// In a template, an entry of `inputs` that names no dtypes is written `Parameter{…}`: GCC 16.2
+// crashes on the bare braces.
+//
 // An Error thrown by any of these gets the op's name put before its message.
 #pragma once
 
@@ -107,8 +110,9 @@ auto unpack(TensorSpan inputs, const Body& body) {
   if constexpr (Variadic<Op>) {
     return body(inputs);
   } else {
-    return [&]<size_t... i>(std::index_sequence<i...>) { return body(inputs[i]...); }
-    (std::make_index_sequence<std::size(Op::inputs)>());
+    return [&]<size_t... i>(std::index_sequence<i...>) {
+      return body(inputs[i]...);
+    }(std::make_index_sequence<std::size(Op::inputs)>());
   }
 }
 
@@ -261,7 +265,8 @@ inline constexpr int count_in<std::array<Tensor, count>> = count;
 
 /// Runs `op` on its input tensors.
 template <class Op, std::same_as<Tensor>... Args>
-requires(!detail::Variadic<Op>) detail::ResultOf<Op> apply_op(const Op& op, const Args&... inputs) {
+  requires(!detail::Variadic<Op>)
+detail::ResultOf<Op> apply_op(const Op& op, const Args&... inputs) {
   const Tensor* const addresses[] = {&inputs...};
   return detail::run(op, addresses, detail::AllocateFresh(), inputs...);
 }

@@ -66,7 +66,7 @@ class Optimizer {
   /// has a member `Config config() const` that gives {"class_name", "config"}, and its class is
   /// registered.
   template <class Rule>
-  requires std::is_invocable_v<Rule&, const Update&>
+    requires std::is_invocable_v<Rule&, const Update&>
   explicit Optimizer(Rule rule, const OptimizerOptions& options = {},
                      const std::vector<Slot>& slots = {}) {
     Config config;

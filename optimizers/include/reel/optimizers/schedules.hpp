@@ -13,10 +13,9 @@ class LearningRate {
   /// `schedule(step)` gives the rate; the first step is 0. It can be saved if it has a member
   /// `Config config() const` that gives {"class_name", "config"}, and its class is registered.
   template <class Schedule>
-  requires(!std::is_base_of_v<LearningRate, Schedule> &&
-           std::is_invocable_r_v<double, Schedule&, int64_t>)  //
-      LearningRate(Schedule schedule)
-      : config_(config_of(schedule)), schedule_(std::move(schedule)) {}
+    requires(!std::is_base_of_v<LearningRate, Schedule> &&
+             std::is_invocable_r_v<double, Schedule&, int64_t>)  //
+  LearningRate(Schedule schedule) : config_(config_of(schedule)), schedule_(std::move(schedule)) {}
 
   bool is_constant() const { return !schedule_; }
   double operator()(int64_t step) const { return schedule_ ? schedule_(step) : rate_; }

@@ -19,7 +19,8 @@ template <class T, class Item = T>
 struct ByOutput {
   ByOutput() = default;
   template <class U>
-  requires std::is_convertible_v<U, T> ByOutput(U for_all) : all(std::move(for_all)) {}
+    requires std::is_convertible_v<U, T>
+  ByOutput(U for_all) : all(std::move(for_all)) {}
   ByOutput(std::vector<T> by_position) : each(std::move(by_position)) {}
   // A template, so that {"label", {"mae"}} is read as a name and a list, and not as one Metric.
   template <class = void>
