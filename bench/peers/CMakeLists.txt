@@ -1,6 +1,7 @@
 # A project of its own, so that nothing of libtorch's reaches reel's build.
 cmake_minimum_required(VERSION 4.4)
 project(reel_peers CXX)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 # Not find_package(Torch), which would want protobuf's development files too.
 find_path(torch_headers ATen/ATen.h REQUIRED)

@@ -32,8 +32,9 @@ TEST_CASE("a tensor wraps an array in any layout, and keeps a temporary alive") 
 }
 
 TEST_CASE("an expression views a tensor in any layout, and keeps it alive") {
-  CHECK(&as_xtensor<float>(expected())(1, 2) == expected().data<float>() + 5);
-  const auto view = as_xtensor<float>(expected + 0);
+  const Tensor held = expected();
+  CHECK(&as_xtensor<float>(held)(1, 2) == held.data<float>() + 5);
+  const auto view = as_xtensor<float>(expected() + 0);
   const Tensor in_its_place = zeros({2, 3});
   CHECK((view == two_by_three()));
 
