@@ -13,7 +13,7 @@ Tensor normal(const Arguments& sizes) { return random::normal(Shape(sizes.sizes(
 
 /// Times `function` and its gradient, through a tape.
 template <class Function>
-Step with_gradient(const Tensor& x, Function function) {
+Step with_gradient(const Tensor& x, const Function& function) {
   return [=] {
     GradientTape tape;
     tape.watch(x);

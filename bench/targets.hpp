@@ -64,7 +64,7 @@ inline Array draw(Data data, int64_t rows, int64_t columns, unsigned seed) {
   for (int64_t row = 0; row < rows; ++row) {
     std::vector<float> values(data == classes ? 1
                                               : array.shape[1] * (data == frames ? columns : 1));
-    std::generate(values.begin(), values.end(), next);
+    std::ranges::generate(values, next);
     if (data == one_hot) values[engine() % columns] = 1;
     float size = 0;
     for (const float value : values) size += data == simplex ? value : value * value;

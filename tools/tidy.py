@@ -15,6 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # GCC's own flags and precompiled headers, which Clang would refuse.
 GCC_ONLY = re.compile(r" (-fvect-cost-model=|-mstringop-strategy=|-include \S*cmake_pch)\S*")
+# The last two are for doctest, as in tests/CMakeLists.txt.
+CLANG_ONLY = " -Wno-unknown-warning-option -Wno-c2y-extensions -Wno-cpp"
 
 
 def commands_of(builds: list[Path]) -> list[dict[str, str]]:
@@ -23,7 +25,7 @@ def commands_of(builds: list[Path]) -> list[dict[str, str]]:
     for build in builds:
         for entry in json.loads((build / "compile_commands.json").read_text()):
             if not Path(entry["file"]).is_relative_to(ROOT / "build"):
-                command = GCC_ONLY.sub("", entry["command"]) + " -Wno-unknown-warning-option"
+                command = GCC_ONLY.sub("", entry["command"]) + CLANG_ONLY
                 by_file[entry["file"]] = {**entry, "command": command}
     return list(by_file.values())
 

@@ -21,8 +21,8 @@ void validate(const GradientCheckOptions& options) {
 
 Tensors floats_among(std::span<const Tensor> tensors) {
   Tensors floats;
-  std::copy_if(tensors.begin(), tensors.end(), std::back_inserter(floats),
-               [](const Tensor& x) { return x.defined() && is_float(x.dtype()); });
+  std::ranges::copy_if(tensors, std::back_inserter(floats),
+                       [](const Tensor& x) { return x.defined() && is_float(x.dtype()); });
   return floats;
 }
 

@@ -129,6 +129,7 @@ Step resnet(const Arguments& sizes) {
   const int64_t width = sizes[2];
   const Function stem = network.normalized_conv(3, width);
   std::vector<Function> blocks;
+  blocks.reserve(sizes[3]);
   for (int64_t i = 0; i < sizes[3]; ++i) {
     blocks.emplace_back([first = network.normalized_conv(width, width),
                          second = network.normalized_conv(width, width)](const Tensor& x) {

@@ -89,7 +89,7 @@ class Pool {
     try {
       for (int lane = 1; lane < threads; ++lane)
         workers_.emplace_back([this, lane] { work(lane); });
-    } catch (const std::system_error&) {
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
       // The threads that did start, or the caller alone, will take the other lanes' tasks.
     }
   }

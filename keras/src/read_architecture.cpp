@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <reel/internal/fail.hpp>
 #include <reel/layers.hpp>
 
@@ -123,8 +124,7 @@ class GraphReader {
     } else if (arguments.is_list() || arguments.is_object()) {
       const std::vector<Config>& items =
           arguments.is_list() ? arguments.as_list() : arguments.values();
-      std::for_each(items.rbegin(), items.rend(),
-                    [&](const Config& item) { add_needed(item, pending); });
+      for (const Config& item : std::views::reverse(items)) add_needed(item, pending);
     }
   }
 
@@ -217,6 +217,7 @@ class ModelReader {
   static Layer sequential(const std::vector<Config>& items, const std::vector<Layer>& layers,
                           const ModelOptions& options) {
     std::vector<Sequential::Item> steps;
+    steps.reserve(items.size());
     for (size_t i = 0; i < items.size(); ++i) {
       steps.push_back(is_input(items[i]) ? Sequential::Item(read_input(items[i])) : layers[i]);
     }

@@ -17,9 +17,9 @@ namespace {
 
 template <class T>
 T beside(const detail::PooledVector<detail::ContextNotes::Beside<T>>& notes, const Tensor& tensor) {
-  const auto found = std::find_if(notes.rbegin(), notes.rend(),
-                                  [&](const auto& note) { return note.tensor_id == tensor.id(); });
-  return found == notes.rend() ? T() : found->value;
+  const auto found = std::ranges::find_last_if(
+      notes, [&](const auto& note) { return note.tensor_id == tensor.id(); });
+  return found.empty() ? T() : found.front().value;
 }
 
 }  // namespace
@@ -94,10 +94,9 @@ void CallContext::update(const Variable& variable, const Tensor& value) {
 Tensor CallContext::updated(const Variable& variable) const {
   detail::note_state(variable);
   if (notes_ == nullptr) return variable.constant();
-  const auto latest =
-      std::find_if(notes_->updates.rbegin(), notes_->updates.rend(),
-                   [&](const auto& update) { return update.variable.id() == variable.id(); });
-  return latest == notes_->updates.rend() ? variable.constant() : latest->value;
+  const auto latest = std::ranges::find_last_if(
+      notes_->updates, [&](const auto& update) { return update.variable.id() == variable.id(); });
+  return latest.empty() ? variable.constant() : latest.front().value;
 }
 
 random::Generator CallContext::draw(const Variable& generator) {

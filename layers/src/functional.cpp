@@ -53,7 +53,7 @@ class FunctionalModel final : public detail::ModelBase {
         fail<ValueError>("{} gave {} results, but {} when the model was made", step.call->name(),
                          results.size(), step.result_count);
       }
-      std::move(results.begin(), results.end(), values.begin() + step.first_result);
+      std::ranges::move(results, values.begin() + step.first_result);
     }
     arguments.clear();
     for (const Graph::Port output : graph_.outputs) arguments.push_back(values[slot_of(output)]);

@@ -33,7 +33,7 @@ class LayerRunner::Snapshot final : public Surroundings {
     for (size_t i = 0; i < before.size(); ++i) {
       context.set_mask(after[i], context.mask(before[i]));
       const auto is_this = [&](const Tensor& loss) { return loss.id() == before[i].id(); };
-      std::replace_if(losses.begin(), losses.end(), is_this, after[i]);
+      std::ranges::replace_if(losses, is_this, after[i]);
     }
   }
 

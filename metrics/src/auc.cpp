@@ -74,7 +74,7 @@ class Curve {
     for (const double weight : weights) require_not_negative("one of label_weights", weight);
     if (labels_) {
       if (!options.multi_label) fail<ValueError>("num_labels is given, but multi_label is not");
-      require_between("num_labels", *labels_, 1,
+      require_between("num_labels", labels_, 1,
                       max_state_size / static_cast<int64_t>(histogram_.size()));
     }
     if (weights.empty()) return;

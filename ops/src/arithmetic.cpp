@@ -241,7 +241,7 @@ Tensor& update(Tensor& x, Tensor (*op)(Operand, Operand), Operand& other) {
 const Variable& update(const Variable& x, Tensor (*op)(Operand, Operand), Operand& other) {
   const NoRecording no_recording;
   x.assign(op(x.constant(), std::move(other)));
-  return x;
+  return x;  // NOLINT(bugprone-return-const-ref-from-parameter): as every `+=` does
 }
 
 }  // namespace

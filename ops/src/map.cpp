@@ -175,9 +175,11 @@ void read_tiles(Inputs inputs, std::span<const DType> dtypes, bool takes_singles
       for (size_t i = 0; i < inputs.size(); ++i)
         runs.in[i] = static_cast<const char*>(runs.in[i]) + bytes_apart[i];
     }
-    if ((column += columns) < tiling.columns) continue;
+    column += columns;
+    if (column < tiling.columns) continue;
     column = 0;
-    if ((row += rows) < tiling.rows) continue;
+    row += rows;
+    if (row < tiling.rows) continue;
     row = 0;
     ++matrix;
   }

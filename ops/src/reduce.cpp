@@ -109,7 +109,10 @@ void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis
     int last = first;
     while (last < shape.rank() && (has_bit(reduced, last) || shape[last] == 1)) ++last;
     std::optional<ReducedAxis> group = in_place(current, first, last);
-    if (!group && (group = in_place(current, first, first + 1))) last = first + 1;
+    if (!group) {
+      group = in_place(current, first, first + 1);
+      if (group) last = first + 1;
+    }
     if (!group) {
       current = packed(current);
       continue;

@@ -62,8 +62,8 @@ std::span<const Schema> schemas() {
 
 const Schema& schema(std::string_view name) {
   const auto table = schemas();
-  const auto found = std::partition_point(table.begin(), table.end(),
-                                          [&](const Schema& row) { return row.name < name; });
+  const auto found =
+      std::ranges::partition_point(table, [&](const Schema& row) { return row.name < name; });
   if (found == table.end() || found->name != name) fail<ValueError>("there is no op \"{}\"", name);
   return *found;
 }

@@ -30,7 +30,7 @@ struct Shell {
                   const char* program = REEL_COMMAND) const {
     const std::string line =
         fmt::format("cd '{}' && '{}' {} >printed 2>&1", folder.path().string(), program, arguments);
-    const int ended = std::system(line.c_str());
+    const int ended = std::system(line.c_str());  // NOLINT(bugprone-command-processor)
     std::string printed = io::open(folder / "printed")->read_rest();
     CHECK_MESSAGE((WIFEXITED(ended) && WEXITSTATUS(ended) == status), arguments, ": ", printed);
     return printed;

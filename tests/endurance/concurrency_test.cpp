@@ -79,7 +79,7 @@ TEST_CASE("a child that is forked while another thread trains can train too" *
   const Series data(200);
   const Tensors expected = trained(series_classifier(1), data);
   std::atomic<bool> done = false;
-  const auto busy = std::async(std::launch::async, [&] {
+  [[maybe_unused]] const auto busy = std::async(std::launch::async, [&] {
     while (!done) trained(series_classifier(2), data);
   });
   for (int round = 0; round < 20; ++round) {

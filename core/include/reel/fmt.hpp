@@ -30,7 +30,7 @@ struct fmt::formatter<reel::DType> : reel::detail::TextFormatter {};
 // Keeps <fmt/ranges.h> from offering a second way to format a shape.
 FMT_BEGIN_NAMESPACE
 template <class T, class Char>
-struct is_range;
+struct is_range;  // NOLINT(readability-identifier-naming): fmt's own
 template <class Char>
 struct is_range<reel::Dims, Char> : std::false_type {};
 FMT_END_NAMESPACE

@@ -40,7 +40,10 @@ struct Scanner {
     ++from;
     skip_spaces();
     for (; from < end - 1; ++from) {
-      if (*from == '"' && *++from != '"') return;
+      if (*from == '"') {
+        ++from;
+        if (*from != '"') return;
+      }
       line += ends_line() ? 1 : 0;
       if (*from != '\r' || from[1] != '\n') *to++ = *from;
     }

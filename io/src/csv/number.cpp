@@ -22,7 +22,7 @@ bool take(std::string_view& text, std::string_view prefix) {
 }
 
 size_t leading_digits(std::string_view text) {
-  return std::find_if_not(text.begin(), text.end(), is_digit) - text.begin();
+  return std::ranges::find_if_not(text, is_digit) - text.begin();
 }
 
 bool take_thousands_separator(std::string_view& text, Notation notation) {

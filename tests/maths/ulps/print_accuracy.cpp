@@ -1,14 +1,14 @@
 // usage: print_accuracy [POINTS]   Prints the table of docs/accuracy.md.
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <reel/core/isa.hpp>
+#include <string>
 
 #include "ulps.hpp"
 
 int main(int argc, char** argv) {
   using namespace reel;
-  const int64_t count = argc > 1 ? std::atoll(argv[1]) : 1'000'000;
+  const int64_t count = argc > 1 ? std::stoll(argv[1]) : 1'000'000;
   if (count <= 0 || argc > 2) {
     fmt::print(stderr, "usage: print_accuracy [POINTS]\n");
     return 2;

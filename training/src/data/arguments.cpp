@@ -33,7 +33,7 @@ Dataset limited(const Dataset& batches, std::string_view option, std::optional<i
   if (!steps && batches.is_endless())
     fail<ValueError>("the Dataset repeats without end, so {} is needed", option);
   if (!steps) return batches;
-  require_at_least(option, *steps, 1);
+  require_at_least(option, steps, 1);
   return batches.take(*steps);
 }
 

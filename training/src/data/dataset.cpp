@@ -47,7 +47,7 @@ Pipeline derived(const Dataset& source, std::optional<int64_t> size,
 
 /// The pipeline whose passes are `wrap(reader of source, this stage's generator)`.
 template <class Wrap>
-Pipeline stage(const Dataset& source, std::optional<int64_t> size, Wrap wrap) {
+Pipeline stage(const Dataset& source, std::optional<int64_t> size, const Wrap& wrap) {
   return derived(source, size, [source, wrap](const Pass& pass) -> Reader {
     return wrap(source.read(upstream(pass)), stage_generator(pass));
   });

@@ -8,6 +8,7 @@
 #include <reel/kernels/binary_functions.hpp>
 #include <reel/kernels/softmax.hpp>
 
+// NOLINTBEGIN(performance-unnecessary-value-param): V is most often a vector in a register.
 namespace reel::kernels::loss {
 
 /// Keras's guard against dividing by 0 or taking its logarithm.
@@ -162,3 +163,4 @@ struct Smoothed : OnFloats<Function::cost> {
 // clang-format on
 
 }  // namespace reel::kernels::loss
+// NOLINTEND(performance-unnecessary-value-param)

@@ -12,6 +12,7 @@
 #include <reel/kernels/map.hpp>
 #include <type_traits>
 
+// NOLINTBEGIN(performance-unnecessary-value-param): V is most often a vector in a register.
 namespace reel::kernels {
 
 /// What a function of one number declares, beside its formulas.
@@ -306,6 +307,7 @@ struct IsFinite : UnaryPredicate {
 // clang-format on
 
 }  // namespace reel::kernels
+// NOLINTEND(performance-unnecessary-value-param)
 
 // The lists of (function, op name) that instantiate the kernels and define the ops.
 // clang-format off

@@ -88,8 +88,8 @@ std::array<Tensor, count> for_each_spec(const std::array<Spec, count>& specs, co
   for (size_t i = 0; i < count; ++i) tensors[i] = make(specs[i]);
   return tensors;
 }
-inline const Spec& first_spec(const Spec& spec) { return spec; }
-inline const Spec& first_spec(std::span<const Spec> specs) { return specs[0]; }
+inline DType first_dtype(const Spec& spec) { return spec.dtype; }
+inline DType first_dtype(std::span<const Spec> specs) { return specs[0].dtype; }
 
 /// The op's result for placeholders of known sizes.
 template <class Op, class... Args>
@@ -211,7 +211,7 @@ void finish(const Op& op, Inputs inputs, const Result& result) {
 
 template <class Op, class Specs>
 [[gnu::noinline]] ResultOf<Op> run_widened(const Op& op, Inputs inputs, const Specs& specs) {
-  const DType dtype = compute_dtype(first_spec(specs).dtype);
+  const DType dtype = compute_dtype(first_dtype(specs));
   const ResultOf<Op> wide = apply_to_list(op, widened(Op::inputs, inputs, dtype));
   size_t next = 0;
   return for_each_spec(specs,
@@ -240,7 +240,7 @@ ResultOf<Op> run(const Op& op, Inputs inputs, const Allocate& allocate, const Ar
     } else {
       const auto specs = op.infer(args...);
       if constexpr (Widens<Op>) {
-        const DType dtype = compute_dtype(first_spec(specs).dtype);
+        const DType dtype = compute_dtype(first_dtype(specs));
         if (needs_widening(Op::inputs, inputs, dtype)) return run_widened(op, inputs, specs);
       }
       ResultOf<Op> result = for_each_spec(specs, allocate);

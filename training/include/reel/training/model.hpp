@@ -28,7 +28,7 @@ class Model : public Layer {
       : Model(Functional(inputs, outputs, options)) {}
 
   /// Prints the table of layers, shapes and parameter counts. `Layer(model).summary()` returns it.
-  void summary() const;
+  void summary() const;  // NOLINT(bugprone-derived-method-shadowing-base-method)
 
   /// Chooses how to train. Compile again, with a new optimizer, after thawing a layer.
   void compile(const CompileOptions& options) const;
