@@ -1,7 +1,7 @@
 # The checks of `./run check`: the tests again, each in a build of another kind. Sourced, not run.
 
 cores=$(getconf _NPROCESSORS_ONLN)
-checks=(address thread newest aarch64 package)
+checks=(address thread newest aarch64 package fetched)
 # Without AVX-512 in the processor, nothing else runs the 16-lane code.
 grep --quiet avx512vl /proc/cpuinfo || checks+=(emulated)
 
@@ -59,10 +59,14 @@ check_emulated() {
 }
 
 check_aarch64() {
-  need "${library_packages[@]}" qemu-user g++-aarch64-linux-gnu \
-    {libxsimd-dev,libfmt-dev,zlib1g-dev,libzip-dev}:arm64
+  need "${library_packages[@]}" qemu-user clang-22 lld-22 \
+    {libc6-dev,libxsimd-dev,libfmt-dev,zlib1g-dev,libzip-dev}:arm64
+  # Debian's cross compiler is too old, so Clang builds against conda-forge's GCC libraries.
+  local gcc
+  gcc=$(echo "$(conda_environment aarch64)"/lib/gcc/aarch64-conda-linux-gnu/*)
   # xtensor is only headers, but Debian lets just one architecture have them.
-  build_preset aarch64 -Dxtensor_DIR="/usr/lib/$(c++ -print-multiarch)/cmake/xtensor"
+  build_preset aarch64 -Dxtensor_DIR="/usr/lib/$(c++ -print-multiarch)/cmake/xtensor" \
+    -DCMAKE_CXX_FLAGS="--gcc-install-dir=$gcc"
   test_preset aarch64
 }
 
@@ -76,7 +80,7 @@ try_user_project() {
 
 check_package() {
   local users=$root/build/users flags
-  need pkgconf git
+  need pkgconf
   rm -rf "$users" "$root/build/packages"
   "$root/run" package
   mkdir -p "$users/tarball"
@@ -88,6 +92,11 @@ check_package() {
   read -ra flags < <(pkgconf --cflags --libs "$(find "$users/deb" -name reel.pc)")
   c++ -std=c++23 "$root/tests/package/user/regression.cpp" "${flags[@]}" -o "$users/by_pkg_config"
   "$users/by_pkg_config"
+}
+
+check_fetched() {
+  need "${library_packages[@]}" git
+  rm -rf "$root/build/users/fetched"
   try_user_project fetched -DREEL_URL="file://$root" -DREEL_COMMIT="$(git -C "$root" rev-parse HEAD)"
 }
 
