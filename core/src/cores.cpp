@@ -52,18 +52,17 @@ double cores_in_quota() {
 #ifdef __linux__
 int current_core() { return sched_getcpu(); }
 
-void leave_core(int core) {
+void move_off_core(pthread_t thread, int core) {
   cpu_set_t allowed;
-  if (core < 0 || core != current_core() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-    return;
+  if (core < 0 || pthread_getaffinity_np(thread, sizeof allowed, &allowed) != 0) return;
   cpu_set_t others = allowed;
   CPU_CLR(core, &others);
-  if (sched_setaffinity(0, sizeof others, &others) == 0)
-    sched_setaffinity(0, sizeof allowed, &allowed);
+  if (pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+    pthread_setaffinity_np(thread, sizeof allowed, &allowed);
 }
 #else
 int current_core() { return -1; }
-void leave_core(int /*core*/) {}
+void move_off_core(pthread_t /*thread*/, int /*core*/) {}
 #endif
 
 int usable_cores() {

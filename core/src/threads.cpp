@@ -87,8 +87,11 @@ class Pool {
  public:
   explicit Pool(int threads) : lanes_(threads) {
     try {
-      for (int lane = 1; lane < threads; ++lane)
+      for (int lane = 1; lane < threads; ++lane) {
         workers_.emplace_back([this, lane] { work(lane); });
+        // It may be queued behind the caller, and would then not start for milliseconds.
+        move_off_core(workers_.back().native_handle(), current_core());
+      }
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
       // The threads that did start, or the caller alone, will take the other lanes' tasks.
     }
@@ -155,8 +158,9 @@ class Pool {
         ++sleepers_;
         if (!is_wanted()) alarm_.wait(alarm);
       }
-      // The scheduler often starts or wakes a worker on the caller's core, and is slow to move it.
-      leave_core(caller_core_.load(std::memory_order_relaxed));
+      // The scheduler often wakes a worker on the caller's core, and is slow to move it.
+      if (const int core = current_core(); core == caller_core_.load(std::memory_order_relaxed))
+        move_off_core(pthread_self(), core);
       drain(own);
     }
   }
