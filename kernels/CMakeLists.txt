@@ -37,4 +37,8 @@ foreach(isa IN LISTS isas)
     # GCC cannot see that the vectors which a short row leaves unset are never read.
     $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic -Wno-maybe-uninitialized>)
 endforeach()
+# GCC interleaves the vectors that map_loop.hpp puts abreast only if asked. It slows other kernels.
+set(is_avx2 $<STREQUAL:$<TARGET_PROPERTY:NAME>,reel_kernels_avx2>)
+set_source_files_properties(src/unary.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<AND:$<CXX_COMPILER_ID:GNU>,${is_avx2}>:-fschedule-insns;-fsched-pressure>")
 set(reel_isas ${isas} PARENT_SCOPE)

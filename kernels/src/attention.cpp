@@ -74,7 +74,7 @@ class Weights {
       T* scores = &values_[row * stride_];
       const V shift = largest[row] == -infinity<T> ? 0 : largest[row];
       const T total = sum_over<T>(length, [&](int64_t i, int64_t) {
-        const V weight = exp(V::load(scores + i) - shift);
+        const V weight = exp_of_negative(V::load(scores + i) - shift);
         weight.store(scores + i);
         return weight;
       });

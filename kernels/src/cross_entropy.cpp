@@ -2,7 +2,7 @@
 //     Σ label · (m - x) + log(s) · Σ label,
 // and its statistics are m and Σ label / s.
 //
-// Rows longer than a vector are vectorised along their length, and shorter ones across.
+// Long rows are vectorised along their length, and short ones across.
 #include <reel/kernels/softmax.hpp>
 
 #include "map_loop.hpp"
@@ -32,15 +32,9 @@ Vec<T> shortfall_of(Vec<T> label, Vec<T> largest, Vec<T> logit) {
   return where(label == 0, 0, label * (largest - logit));
 }
 
-/// exp(logit - largest), which cannot overflow.
-template <class T>
-Vec<T> share_of(Vec<T> logit, Vec<T> largest) {
-  return Exponential<T>::of(at_least(logit - largest, -exp_limit<T>)).value();
-}
-
 template <class T>
 Vec<T> slope_of(Vec<T> label, Vec<T> largest, Vec<T> scale, Vec<T> logit) {
-  return share_of(logit, largest) * scale - label;
+  return exp_of_negative(logit - largest) * scale - label;
 }
 
 /// `count` numbers that lie `stride` apart, as the first lanes of a vector.
@@ -83,7 +77,7 @@ RowSums<T> sums_across(const LabelledLogits<T>& in, int64_t first, int64_t count
     rows.for_each_column(
         [&](int j) { sums.largest = larger_or_second(columns.logits[j], sums.largest); });
     rows.for_each_column([&](int j) {
-      sums.exponentials += share_of(columns.logits[j], sums.largest);
+      sums.exponentials += exp_of_negative(columns.logits[j] - sums.largest);
       sums.shortfall += shortfall_of(columns.labels[j], sums.largest, columns.logits[j]);
       sums.mass += columns.labels[j];
     });
@@ -105,7 +99,7 @@ RowSums<T> sums_along(const LabelledLogits<T>& in, int64_t first, int64_t count)
     const auto share_at = [&](int64_t i, int64_t n) {
       // This pass has arithmetic enough to hide the loading of the next row.
       __builtin_prefetch(x + i + length);
-      return share_of(V::load(x + i, n, most), most);
+      return exp_of_negative(V::load(x + i, n, most) - most);
     };
     if (in.label_rows == nullptr) {
       exponentials[r] = sum_over<T>(length, share_at);
@@ -178,8 +172,9 @@ template <class T>
 template <Isa>
 void CrossEntropy<T>::run() const {
   for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
-    const RowSums<T> sums = job.in.classes <= Vec<T>::lanes ? sums_across(job.in, first, count)
-                                                            : sums_along(job.in, first, count);
+    const RowSums<T> sums = job.in.classes <= longest_short_row<T>
+                                ? sums_across(job.in, first, count)
+                                : sums_along(job.in, first, count);
     // A row with no label adds nothing even if all its classes are masked.
     const auto is_void = (sums.mass == 0) & (sums.largest == -infinity<T>);
     (sums.shortfall + where(is_void, 0, sums.mass * log(sums.exponentials)))
@@ -194,7 +189,7 @@ template <class T>
 template <Isa>
 void CrossEntropyGradient<T>::run() const {
   for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
-    if (job.in.classes <= Vec<T>::lanes) return gradient_across(job, first, count);
+    if (job.in.classes <= longest_short_row<T>) return gradient_across(job, first, count);
     for (int64_t row = first; row < first + count; ++row) gradient_along(job, row);
   });
 }

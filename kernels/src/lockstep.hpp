@@ -22,12 +22,12 @@ struct Lockstep {
   /// Spelt as Vec's, but it always moves all its lanes.
   [[gnu::always_inline]] static Lockstep load(const T* from, int64_t /*count*/) REEL_EACH_PART(Vec<T>::load(from + i * Vec<T>::lanes))
 #undef REEL_EACH_PART
-      // clang-format on
 
-      [[gnu::always_inline]] void store(T* to, int64_t /*count*/) const {
+  [[gnu::always_inline]] void store(T* to, int64_t /*count*/) const {
     REEL_UNROLL
     for (int i = 0; i < size; ++i) parts[i].store(to + i * Vec<T>::lanes);
   }
+  // clang-format on
 };
 
 }  // namespace reel::kernels::inline REEL_TARGET

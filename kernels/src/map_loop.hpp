@@ -17,22 +17,43 @@ struct Stream {
   int64_t step = Vec<T>::lanes;
 };
 
-/// The whole vectors among `count` elements, and for the cheapest functions the rest too. It holds
+template <class Function, class... Listed>
+inline constexpr bool is_one_of = (std::is_same_v<Function, Listed> || ...);
+
+/// How many vectors take turns in a long formula without branches. Each operation waits for the
+/// last, and processors that stop at AVX2 do not look far enough ahead to find the next vector's.
+template <class Function>
+inline constexpr int abreast =
+    target == Isa::avx2 &&
+            is_one_of<Function, Exp, Tanh, Sigmoid, Silu, Gelu, GradientOf<Silu>, GradientOf<Gelu>>
+        ? 4
+        : 1;
+
+/// The whole steps among `count` elements, and for the cheapest functions the rest too. It holds
 /// the only copy of a longer function's code.
 template <class Function, class T>
 [[gnu::noinline, gnu::flatten]] void map_streams(const Function function, T* out, Stream<T> a,
                                                  Stream<T> b, int64_t count) {
   using V = Vec<T>;
+  constexpr int vectors = abreast<Function>;
   const auto take_next = [&](int64_t n) {
-    if constexpr (Function::arity == 1) {
-      function.value(V::load(a.data, n)).store(out, n);
-      a.data += V::lanes;
-    } else {
-      function.value(V::load(a.data, n), V::load(b.data, n)).store(out, n);
-      a.data += a.step;
-      b.data += b.step;
+    V results[vectors];
+    REEL_UNROLL
+    for (V& result : results) {
+      if constexpr (Function::arity == 1) {
+        result = function.value(V::load(a.data, n));
+        a.data += V::lanes;
+      } else {
+        result = function.value(V::load(a.data, n), V::load(b.data, n));
+        a.data += a.step;
+        b.data += b.step;
+      }
     }
-    out += V::lanes;
+    REEL_UNROLL
+    for (const V& result : results) {
+      result.store(out, n);
+      out += V::lanes;
+    }
   };
   // The loop itself would take as long as the cheapest functions do.
   if constexpr (Function::cost == 1) {
@@ -41,7 +62,7 @@ template <class Function, class T>
       for (int i = 0; i < 4; ++i) take_next(V::lanes);
     }
   }
-  for (; count >= V::lanes; count -= V::lanes) take_next(V::lanes);
+  for (; count >= vectors * V::lanes; count -= vectors * V::lanes) take_next(V::lanes);
   if (Function::cost == 1 && count > 0) take_next(count);
 }
 
@@ -49,7 +70,8 @@ template <class Function, class T>
 [[gnu::always_inline]] inline void map_vectors(const Map<Function, T>& job, T* out,
                                                const T* const* rows) {
   using V = Vec<T>;
-  T spare[2][V::lanes];
+  constexpr int step = abreast<Function> * V::lanes;
+  T spare[2][step];
   Stream<T> in[2]{};
   for (int i = 0; i < Function::arity; ++i) {
     in[i].data = rows[i];
@@ -59,13 +81,18 @@ template <class Function, class T>
   }
   constexpr int last = Function::arity - 1;
   map_streams(*job.function, out, in[0], in[last], job.count);
-  const int64_t vectors = job.count / V::lanes;
-  const int64_t tail = job.count % V::lanes;
+  const int64_t tail = job.count % step;
   if (Function::cost == 1 || tail == 0) return;
-  for (int i = 0; i < Function::arity; ++i)
-    V::load(in[i].data + vectors * in[i].step, tail).store(spare[i]);
-  map_streams<Function, T>(*job.function, spare[0], {spare[0]}, {spare[last]}, V::lanes);
-  V::load(spare[0]).store(out + vectors * V::lanes, tail);
+  const int64_t done = job.count - tail;
+  for (int i = 0; i < Function::arity; ++i) {
+    for (int j = 0; j < abreast<Function>; ++j) {
+      V::load(in[i].data + (done / V::lanes + j) * in[i].step, share_of_vector<T>(tail, j))
+          .store(spare[i] + j * V::lanes);
+    }
+  }
+  map_streams<Function, T>(*job.function, spare[0], {spare[0]}, {spare[last]}, step);
+  for_each_vector<T>(tail,
+                     [&](int64_t i, int64_t n) { V::load(spare[0] + i).store(out + done + i, n); });
 }
 
 /// Left for the compiler to vectorise, which it does well for these.

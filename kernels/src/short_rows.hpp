@@ -1,5 +1,4 @@
-// Rows no longer than a vector are transposed a group at a time, so that each lane is a row and no
-// lane is idle.
+// Short rows are transposed a group at a time, so that each lane is a row and no lane is idle.
 #pragma once
 
 #include "vec.hpp"
@@ -40,12 +39,6 @@ template <int height, int width, int done = 0, class T, int... lane>
           from, all);
   if constexpr (done + lanes < height * width)
     transpose_dense<height, width, done + lanes>(to, from, all);
-}
-
-/// How many of `size` contiguous elements lie in vector `index` of them.
-template <class T>
-[[gnu::always_inline]] inline int64_t share_of_vector(int64_t size, int index) {
-  return greater_of(lesser(size - index * Vec<T>::lanes, Vec<T>::lanes), 0);
 }
 
 /// Reads `count` contiguous rows of `few` elements as one vector for each column.
@@ -99,10 +92,13 @@ struct ShortRows {
       with_few<T>(length,
                   [&](auto few) { load_interleaved<decltype(few)::value>(columns, rows, count); });
     } else {
-      REEL_UNROLL
-      for (int r = 0; r < most; ++r)
-        columns[r] = r < count ? V::load(rows + r * length, length) : V(0);
-      transpose(columns);
+      for_each_square([&](int first, int64_t n) {
+        V* const square = columns + first;
+        REEL_UNROLL
+        for (int r = 0; r < V::lanes; ++r)
+          square[r] = r < count ? V::load(rows + r * length + first, n) : V(0);
+        transpose(square);
+      });
     }
   }
 
@@ -112,23 +108,39 @@ struct ShortRows {
       with_few<T>(length,
                   [&](auto few) { store_interleaved<decltype(few)::value>(columns, rows, count); });
     } else {
-      V square[most];
-      REEL_UNROLL
-      for (int j = 0; j < most; ++j) square[j] = columns[j];
-      transpose(square);
-      REEL_UNROLL
-      for (int r = 0; r < most; ++r) {
-        if (r < count) square[r].store(rows + r * length, length);
-      }
+      for_each_square([&](int first, int64_t n) {
+        V square[V::lanes];
+        REEL_UNROLL
+        for (int j = 0; j < V::lanes; ++j) square[j] = columns[first + j];
+        transpose(square);
+        REEL_UNROLL
+        for (int r = 0; r < V::lanes; ++r) {
+          if (r < count) square[r].store(rows + r * length + first, n);
+        }
+      });
     }
+  }
+
+ private:
+  /// Calls `body(first_column, columns)`. Only the last square is not full.
+  template <class Body>
+  void for_each_square(const Body& body) const {
+    constexpr int last = most - V::lanes;
+    if constexpr (last > 0) body(0, V::lanes);
+    body(last, length - last);
   }
 };
 
-/// Returns `body(rows)` for the ShortRows that suit a `length` of up to one vector.
+/// Ten classes count as short wherever a vector holds eight.
+template <class T>
+inline constexpr int longest_short_row = Vec<T>::lanes == 8 ? 16 : Vec<T>::lanes;
+
+/// Returns `body(rows)` for the ShortRows that suit a `length` of up to `longest_short_row`.
 template <class T, class Body>
 auto with_short_rows(int64_t count, int64_t length, const Body& body) {
   if (length <= few_lanes<T>) return body(ShortRows<T, few_lanes<T>>{count, length});
-  return body(ShortRows<T, Vec<T>::lanes>{count, length});
+  if (length <= Vec<T>::lanes) return body(ShortRows<T, Vec<T>::lanes>{count, length});
+  return body(ShortRows<T, longest_short_row<T>>{count, length});
 }
 
 }  // namespace reel::kernels::inline REEL_TARGET

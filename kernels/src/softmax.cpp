@@ -45,7 +45,7 @@ void for_each_part(const Extents extents, const Across& across, const Along& alo
                          });
   }
   for_each_group<T>(extents.outer, length, [&](int64_t first, int64_t count) {
-    if (length > lanes) return along(first, count);
+    if (length > longest_short_row<T>) return along(first, count);
     with_short_rows<T>(count, length, [&](const auto& rows) { across(rows, first * length); });
   });
 }
@@ -53,7 +53,7 @@ void for_each_part(const Extents extents, const Across& across, const Along& alo
 /// What a softmax keeps of `shifted`, the logit less the largest, until it has the `total`.
 template <class T>
 Vec<T> partial_of(bool takes_log, Vec<T> shifted, Vec<T>& exponential) {
-  exponential = exp(shifted);
+  exponential = exp_of_negative(shifted);
   return takes_log ? shifted : exponential;
 }
 template <class T>

@@ -73,7 +73,11 @@ template <class T, int height, int vectors>
 /// Takes tiles of `height` rows while it can, and leaves the rest to shorter ones.
 template <class T, int height, int vectors>
 [[gnu::noinline, gnu::flatten]] void multiply_rows(const Panel<T>& panel, int64_t row) {
-  for (; row + height <= panel.rows; row += height) multiply_tile<T, height, vectors>(panel, row);
+  // Two tiles of four beat one of six and one of two, whose few sums would each wait for its last
+  // term.
+  const bool ends_in_fours = height == 6 && panel.rows % 6 == 2 && panel.rows > 6;
+  const int64_t end = panel.rows - (ends_in_fours ? 8 : 0);
+  for (; row + height <= end; row += height) multiply_tile<T, height, vectors>(panel, row);
   if constexpr (height > 1) {
     if (row < panel.rows) multiply_rows<T, (height > 4 ? 4 : height / 2), vectors>(panel, row);
   }
@@ -116,6 +120,17 @@ int64_t pack_panel(T* packed, Matrix<T> b, int64_t depth, int64_t columns) {
   const int64_t width = round_up(columns, V::lanes);
   if (b.column_stride == 1) {
     constexpr int64_t rows_ahead = 8;
+    if (columns == panel_width<T>) {
+      for (int64_t k = 0; k < depth; ++k) {
+        const T* row = b.data + k * b.row_stride;
+        REEL_UNROLL
+        for (int i = 0; i < panel_width<T>; i += V::lanes) {
+          if (i * sizeof(T) % 64 == 0) __builtin_prefetch(row + rows_ahead * b.row_stride + i);
+          V::load(row + i).store(packed + k * width + i);
+        }
+      }
+      return width;
+    }
     for (int64_t k = 0; k < depth; ++k) {
       const T* row = b.data + k * b.row_stride;
       for_each_vector<T>(columns, [&](int64_t i, int64_t n) {

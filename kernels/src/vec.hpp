@@ -181,6 +181,12 @@ template <class T, class Body>
   if (offset < length) body(offset, length - offset);
 }
 
+/// How many of `size` contiguous elements lie in vector `index` of them.
+template <class T>
+[[gnu::always_inline]] inline int64_t share_of_vector(int64_t size, int index) {
+  return greater_of(lesser(size - index * Vec<T>::lanes, Vec<T>::lanes), 0);
+}
+
 /// Calls `body(i, address)` for `count` evenly spaced addresses. Each is hidden from the compiler,
 /// which would otherwise work them all out in advance, and run out of registers to hold them.
 template <int count, class Element, class Body>

@@ -22,8 +22,9 @@ struct Exponential {
     return {k, fma(r * r, polynomial(r, exp_terms), r)};
   }
   /// e^x, for |x| not far beyond `exp_limit`.
-  [[gnu::always_inline]] static Exponential of(Vec<T> x) {
-    const Vec<T> k = exponent_for(x);
+  [[gnu::always_inline]] static Exponential of(Vec<T> x) { return of(x, exponent_for(x)); }
+  /// The same, given the whole number nearest to x / ln 2.
+  [[gnu::always_inline]] static Exponential of(Vec<T> x, Vec<T> k) {
     return of_parts(k, fma(k, -ln2_low<T>, fma(k, -ln2_high<T>, x)));
   }
   [[gnu::always_inline]] static Exponential of(Pair<T> x) {
@@ -57,6 +58,18 @@ template <class T>
   return Exponential<T>::of(clamp(x, -exp_limit<T>, exp_limit<T>)).value();
 }
 
+/// The same for an x that is not positive, in fewer steps.
+template <class T>
+[[gnu::always_inline]] inline Vec<T> exp_of_negative(Vec<T> x) {
+  x = at_least(x, -exp_limit<T>);
+  if constexpr (target == Isa::avx512) return Exponential<T>::of(x).value();
+  // The exponent is found with its bias added, and raised by 64 so that its power is normal.
+  constexpr T raised_rounder = rounder<T> + exponent_bias<T> + 64;
+  const Vec<T> raised = fma(x, std::numbers::log2e, raised_rounder);
+  const Vec<T> power = Vec<T>::from_bits(raised.bits() << fraction_bits<T>);
+  return fma(power, Exponential<T>::of(x, raised - raised_rounder).excess, power) * 0x1p-64;
+}
+
 template <class T>
 [[gnu::always_inline]] inline Vec<T> exp2(Vec<T> x) {
   constexpr double limit = exp_limit<T> * std::numbers::log2e;
@@ -85,7 +98,7 @@ template <class T>
 
 template <class T>
 [[gnu::always_inline]] inline Vec<T> sigmoid(Vec<T> x) {
-  const Vec<T> decay = Exponential<T>::of(at_least(copysign(x, -1), -exp_limit<T>)).value();
+  const Vec<T> decay = exp_of_negative(copysign(x, -1));
   return where(x < 0, decay, 1) / (decay + 1);
 }
 

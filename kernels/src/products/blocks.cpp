@@ -1,3 +1,5 @@
+#include <reel/kernels/map.hpp>
+
 #include "products/ways.hpp"
 
 namespace reel::kernels::inline REEL_TARGET {
@@ -30,19 +32,26 @@ Blocking blocking_of(const Gemm<T>& job, int64_t threads) {
   // While c stays in the cache, shallow blocks cost little. Their few lines of a transposed a, and
   // of a b that few rows use, are then read where they lie for less than packing them would take.
   const bool a_is_transposed = job.a.column_stride != 1;
+  // A narrow panel does less work for each line that it loads, so lines that lose their place in
+  // the cache to one another cost it more.
+  constexpr bool is_narrow = width * size <= 64;
+  const int64_t a_step = job.a.column_stride * size;
   const bool is_shallow = a_is_transposed && job.rows * job.columns * size <= 1 << 20 &&
-                          job.a.column_stride * size < 4096;
-  const bool b_is_read_briefly = is_shallow && job.rows <= 192 &&
+                          a_step < 4096 && !(is_narrow && a_step == 2048);
+  const bool b_is_read_briefly = is_shallow && !is_narrow && job.rows <= 192 &&
                                  job.b.row_stride % Vec<T>::lanes == 0 &&
                                  job.b.row_stride * size < 4096;
   Blocking blocking{};
   blocking.packs_b = job.b.column_stride != 1 ||
                      !(b_is_small || b_is_read_once || b_is_compact || b_is_read_briefly);
   blocking.packs_a = a_is_transposed && !is_shallow && job.columns > width &&
-                     job.depth * job.a.column_stride * size > 2 * first_level_bytes;
+                     job.depth * a_step > 2 * first_level_bytes;
   // A large b that is read only once is read along its rows, a few at a time.
   const bool streams_b = !blocking.packs_b && b_is_read_once && !b_is_small && !b_is_compact;
-  const int64_t deepest = streams_b ? 32 : a_is_transposed && !blocking.packs_a ? 128 : 4096 / size;
+  const int64_t shallow = is_narrow && is_shallow ? 256 : 128;
+  const int64_t deepest = streams_b                              ? 32
+                          : a_is_transposed && !blocking.packs_a ? shallow
+                                                                 : 4096 / size;
   blocking.depth = divide_up(job.depth, divide_up(job.depth, deepest));
 
   // Cutting rows makes every block pack b, and cutting columns makes every block read a.
@@ -70,26 +79,36 @@ int64_t block_count(const Gemm<T>& job, const Blocking& blocking) {
   return divide_up(job.rows, blocking.rows) * divide_up(job.columns, blocking.columns);
 }
 
+/// Copies a transposed matrix to rows that lie `stride` apart, a few of its lines at a time.
+template <class T>
+Matrix<T> turn_upright(T* to, int64_t stride, Matrix<T> a, int64_t rows, int64_t columns) {
+  constexpr int64_t together = 16;
+  for (int64_t k = 0; k < columns; k += together) {
+    CopyMatrix{to + k,       stride,          1,    a.from(0, k).data,
+               a.row_stride, a.column_stride, rows, lesser(together, columns - k),
+               dtype_of<T>}
+        .template run<target>();
+  }
+  return {to, stride, 1};
+}
+
 template <class T>
 void multiply_band(const Gemm<T>& job, const Blocking& blocking, int64_t first_row, int64_t rows,
                    int64_t first_column) {
   constexpr int64_t width = panel_width<T>;
-  // A packed a lies in strips of this many rows, each row-major in the depth.
-  constexpr int64_t strip = 2 * row_multiple;
   const int64_t end_column = lesser(first_column + blocking.columns, job.columns);
-  const Scratch<T> scratch(blocking.depth *
-                           (width + (blocking.packs_a ? round_up(rows, strip) : 0)));
+  // An odd number of lines, so that the rows of a packed a do not compete for cache sets.
+  constexpr int64_t line = pool::alignment / sizeof(T);
+  const int64_t a_stride = round_up(blocking.depth, line) | line;
+  const Scratch<T> scratch(blocking.depth * width + (blocking.packs_a ? rows * a_stride : 0));
   T* const packed_b = scratch.data();
   T* const packed_a = packed_b + blocking.depth * width;
 
   for (int64_t k = 0; k < job.depth; k += blocking.depth) {
     const int64_t depth = lesser(blocking.depth, job.depth - k);
     const bool is_last = k + depth == job.depth;
-    const Matrix<T> a = job.a.from(first_row, k);
-    for (int64_t row = 0; blocking.packs_a && row < rows; row += strip) {
-      pack_panel(packed_a + row * depth, a.from(row, 0).transposed(), depth,
-                 lesser(strip, rows - row));
-    }
+    Matrix<T> a = job.a.from(first_row, k);
+    if (blocking.packs_a) a = turn_upright(packed_a, a_stride, a, rows, depth);
     for (int64_t column = first_column; column < end_column; column += width) {
       const int64_t columns = lesser(width, end_column - column);
       const Matrix<T> b = job.b.from(k, column);
@@ -103,15 +122,7 @@ void multiply_band(const Gemm<T>& job, const Blocking& blocking, int64_t first_r
         panel.b_stride = pack_panel(packed_b, b, depth, columns);
         panel.b = packed_b;
       }
-      if (!blocking.packs_a) multiply(panel);
-      for (int64_t row = 0; blocking.packs_a && row < rows; row += strip) {
-        panel.c = c + row * job.c_stride;
-        panel.rows = lesser(strip, rows - row);
-        panel.a = packed_a + row * depth;
-        panel.a_row_stride = 1;
-        panel.a_step = round_up(panel.rows, Vec<T>::lanes);
-        multiply(panel);
-      }
+      multiply(panel);
     }
   }
   if (job.activation != Activation::relu) {
