@@ -94,13 +94,14 @@ template <Reduction reduction, class T>
   fold_each(totals, R::merge).store(out);
 }
 
-/// Sums runs so short that vectors are better filled across them than along them.
-template <int length, class T>
-void sum_short_runs(T* __restrict out, const T* in, int64_t runs) {
+/// Reduces runs so short that vectors are better filled across them than along them.
+template <Reduction reduction, int length, class T>
+void reduce_short_runs(T* __restrict out, const T* in, int64_t runs) {
+  using R = Reducer<reduction, T>;
   for (int64_t run = 0; run < runs; ++run) {
-    T total = 0;
+    T total = R::identity;
     REEL_UNROLL
-    for (int i = 0; i < length; ++i) total += in[run * length + i];
+    for (int i = 0; i < length; ++i) total = R::template add<T>(total, in[run * length + i]);
     out[run] = total;
   }
 }
@@ -199,12 +200,12 @@ void reduce_pieces(const Reduce<reduction, T>& job, int64_t piece, int64_t piece
   const int64_t least = grain_for(lesser(piece, length) * lesser(inner, widest) / 2 + 4);
   const int64_t grain = inner == 1 && pieces == 1 ? round_up(least, Vec<float>::lanes) : least;
   parallel_for(job.outer * pieces * strips, grain, [&](int64_t begin, int64_t end) {
-    if constexpr (reduction == Reduction::sum && std::is_floating_point_v<T>) {
+    if constexpr (reduction == Reduction::sum || std::is_integral_v<T>) {
       if (inner == 1 && job.outer_stride == length && length >= 2 && length <= 4) {
-        const auto sum = length == 2   ? sum_short_runs<2, T>
-                         : length == 3 ? sum_short_runs<3, T>
-                                       : sum_short_runs<4, T>;
-        return sum(out + begin, job.in + begin * length, end - begin);
+        const auto reduce = length == 2   ? reduce_short_runs<reduction, 2, T>
+                            : length == 3 ? reduce_short_runs<reduction, 3, T>
+                                          : reduce_short_runs<reduction, 4, T>;
+        return reduce(out + begin, job.in + begin * length, end - begin);
       }
     }
     if (inner == 1 && pieces == 1) {

@@ -62,6 +62,7 @@ TEST_CASE("products are right in every way of cutting them up") {
   check_product(1, 77, 17);       // few vectors
   check_product(301, 20, 128);    // bands of rows
   check_product(130, 150, 140);   // both operands packed
+  check_product(1030, 45, 70);    // a turned upright, when it is transposed
   check_product(20, 1100, 70);    // two stretches of depth
   check_product(5, 9000, 7);      // pieces of depth
   check_product(31, 601, 130);    // halves of the depth

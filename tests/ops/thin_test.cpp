@@ -99,13 +99,14 @@ TEST_CASE("many long rows that are repeated, cut or reversed give what their cop
   }
 }
 
-TEST_CASE("narrow columns of integers are reduced as their transposes' rows are") {
+TEST_CASE("narrow matrices of integers are reduced as their transposes are") {
   for (const DType dtype : {DType::uint8, DType::int32, DType::int64}) {
     for (const int64_t width : {2, 3, 7, 15, 63, 64}) {
       const Tensor x = cast(round(abs(40 * testing::sample({9001, width}, width))) + 3, dtype);
       const Tensor turned = contiguous(transpose(x));
       CHECK_SAME(sum(x, 0), sum(turned, 1));
       CHECK_SAME(max(x, 0), max(turned, 1));
+      CHECK_SAME(max(x, 1), max(turned, 0));
       CHECK_SAME(min(x, 0), min(turned, 1));
     }
   }

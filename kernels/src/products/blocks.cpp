@@ -48,8 +48,10 @@ Blocking blocking_of(const Gemm<T>& job, int64_t threads) {
                      job.depth * a_step > 2 * first_level_bytes;
   // A large b that is read only once is read along its rows, a few at a time.
   const bool streams_b = !blocking.packs_b && b_is_read_once && !b_is_small && !b_is_compact;
+  // From beyond the last cache, half as many are fetched twice as fast.
+  const int64_t streams = is_narrow && job.depth * job.columns * size > 32 << 20 ? 16 : 32;
   const int64_t shallow = is_narrow && is_shallow ? 256 : 128;
-  const int64_t deepest = streams_b                              ? 32
+  const int64_t deepest = streams_b                              ? streams
                           : a_is_transposed && !blocking.packs_a ? shallow
                                                                  : 4096 / size;
   blocking.depth = divide_up(job.depth, divide_up(job.depth, deepest));
@@ -143,7 +145,7 @@ void multiply_block(const Gemm<T>& job, const Blocking& blocking, int64_t block)
   }
 }
 
-/// One panel whose operands fit the first-level cache. Planning would take as long as the product.
+/// Operands that fit the first-level cache. Planning would take as long as the product.
 template <class T>
 void multiply_small(const Gemm<T>& job) {
   alignas(pool::alignment) T packed[first_level_bytes / 2 / sizeof(T)];
@@ -160,11 +162,18 @@ void multiply_small(const Gemm<T>& job) {
                  job.accumulate,
                  job.bias,
                  job.activation == Activation::relu};
-  if (job.b.column_stride != 1 || job.columns % Vec<T>::lanes != 0) {
-    panel.b_stride = pack_panel(packed, job.b, job.depth, job.columns);
-    panel.b = packed;
+  for (int64_t column = 0; column < job.columns; column += panel_width<T>) {
+    const Matrix<T> b = job.b.from(0, column);
+    panel.c = job.c + column;
+    panel.b = b.data;
+    panel.columns = lesser(panel_width<T>, job.columns - column);
+    if (job.bias != nullptr) panel.bias = job.bias + column;
+    if (b.column_stride != 1 || panel.columns % Vec<T>::lanes != 0) {
+      panel.b_stride = pack_panel(packed, b, job.depth, panel.columns);
+      panel.b = packed;
+    }
+    multiply(panel);
   }
-  multiply(panel);
   if (!panel.relu) activate(job.activation, job.c, job.c_stride, job.rows, job.columns);
 }
 
@@ -173,7 +182,7 @@ void multiply_small(const Gemm<T>& job) {
 template <class T>
 void multiply_blocks(const Gemm<T>& job) {
   const int64_t width = round_up(job.columns, Vec<T>::lanes);
-  if (width <= panel_width<T> &&
+  if (width * sizeof(T) <= 256 &&
       (job.rows + width) * job.depth * sizeof(T) <= first_level_bytes / 2) {
     return multiply_small(job);
   }

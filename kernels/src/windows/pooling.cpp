@@ -31,6 +31,35 @@ void sum_windows(const SumWindows<T>& job) {
   });
 }
 
+/// Whether each pixel lies in just one window.
+bool is_tiled(const Windows& windows) {
+  for (const WindowAxis& axis : windows.axes) {
+    if (axis.stride != axis.taps || axis.windows * axis.taps < axis.before + axis.image)
+      return false;
+  }
+  return true;
+}
+
+/// Has each window fill its own pixels, which reads it only once.
+template <class T>
+void fill_tiles(const SumWindows<T>& job) {
+  using V = Vec<T>;
+  const auto fill = [image = job.target, source = job.source, chosen = job.chosen,
+                     scale = job.scale]<class B>(const B& bundle) {
+    V shares[B::pixels];
+    V numbers[B::pixels];
+    bundle.load(shares, source);
+    bundle.load(numbers, chosen);
+    bundle.for_each_pixel([&](int p) { shares[p] *= scale; });
+    for (const Tap& tap : bundle.stretch)
+      bundle.scatter(image, tap,
+                     [&](int p) { return where(numbers[p] == tap.number, shares[p], V(0)); });
+  };
+  StretchWalk(job.windows, Towards::windows, job.channels).walk_all([&](const Stretch& stretch) {
+    for_each_uniform_bundle<T>(stretch, job.channels, fill);
+  });
+}
+
 /// Adding to a vector in memory that overlaps the one before takes as long as to this many
 /// elements.
 constexpr int64_t vector_cost = 4;
@@ -141,6 +170,7 @@ template <Isa>
 void SumWindows<T>::run() const {
   if (towards == Towards::image && is_best_scattered(*this)) return scatter_from_windows(*this);
   if (chosen == nullptr) return sum_windows<Taps::all>(*this);
+  if (towards == Towards::image && is_tiled(windows)) return fill_tiles(*this);
   if (towards == Towards::windows) return sum_windows<Taps::chosen_by_target>(*this);
   sum_windows<Taps::chosen_by_source>(*this);
 }

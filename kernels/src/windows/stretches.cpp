@@ -94,7 +94,10 @@ StretchWalk::StretchWalk(const Windows& windows, Towards towards, int64_t channe
 int64_t StretchWalk::grain() const {
   const auto& [deep, down, across] = gathering_.axes;
   const int64_t taps = greater_of(deep[0].taps * down[0].taps * across[0].taps / 2, 1);
-  return grain_for(images_ * across.targets / cuts_ * greater_of(channels_, 16) * taps / 2);
+  const int64_t most =
+      grain_for(images_ * across.targets / cuts_ * greater_of(channels_, 16) * taps / 2);
+  // Two tasks must be of one size to gain from two threads.
+  return parts() > most ? divide_up(parts(), round_up(divide_up(parts(), most), 2)) : most;
 }
 
 void StretchWalk::walk(int64_t begin, int64_t end, const void* context,

@@ -65,7 +65,16 @@ struct Bundle {
     if (tap.leads) prefetch(first + stretch.source_ahead, stretch.source_step);
   }
 
-  /// Calls `body(tap, values)` with that for each tap. A run's values are read only once.
+  /// Writes `value_of(pixel)` to those places.
+  template <class ValueOf>
+  void scatter(T* source, const Tap& tap, const ValueOf& value_of) const {
+    T* const first = source_place(source, tap);
+    for_each_address<pixels>(first, stretch.source_step,
+                             [&](int p, T* at) { value_of(p).store(at, lanes); });
+    prefetch(first + stretch.source_ahead, stretch.source_step);
+  }
+
+  /// Calls `body(tap, values)` with what each tap gives. A run's values are read only once.
   template <class Body>
   void for_each_tap(const T* source, const Body& body) const {
     for (const Tap* tap = stretch.begin(); tap != stretch.end();)
@@ -88,7 +97,8 @@ struct Bundle {
                             [&](int p, const T* at) { values[p] = V::load(at, lanes); });
   }
 
-  const T* source_place(const T* source, const Tap& tap) const {
+  template <class Element>
+  Element* source_place(Element* source, const Tap& tap) const {
     return source + stretch.source + first_pixel * stretch.source_step + channel + tap.offset;
   }
 
