@@ -52,7 +52,9 @@ TEST_CASE("products are right at every edge of a tile") {
 }
 
 TEST_CASE("products are right in every way of cutting them up") {
-  check_product(1, 300, 130);  // b streamed
+  check_product(2, 300, 130);  // b streamed
+  check_product(1, 301, 130);  // a long row
+  check_product(1, 35, 4200);  // the same, in pieces
   check_product(3, 77, 1000);  // dots, when b is transposed
   for (const int64_t few : {1, 2, 3, 4})
     check_product(501, 90, few);  // dots, or the transposed product

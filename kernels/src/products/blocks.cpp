@@ -48,10 +48,8 @@ Blocking blocking_of(const Gemm<T>& job, int64_t threads) {
                      job.depth * a_step > 2 * first_level_bytes;
   // A large b that is read only once is read along its rows, a few at a time.
   const bool streams_b = !blocking.packs_b && b_is_read_once && !b_is_small && !b_is_compact;
-  // From beyond the last cache, half as many are fetched twice as fast.
-  const int64_t streams = is_narrow && job.depth * job.columns * size > 32 << 20 ? 16 : 32;
   const int64_t shallow = is_narrow && is_shallow ? 256 : 128;
-  const int64_t deepest = streams_b                              ? streams
+  const int64_t deepest = streams_b                              ? 32
                           : a_is_transposed && !blocking.packs_a ? shallow
                                                                  : 4096 / size;
   blocking.depth = divide_up(job.depth, divide_up(job.depth, deepest));

@@ -49,8 +49,16 @@ bool has_few_vectors(const Gemm<T>& job) {
   return vectors <= most_few_vectors && job.depth >= 16 && job.b.column_stride == 1;
 }
 
+/// Deeper ones would make over a thousand additions in a row, and lose accuracy.
+template <class T>
+bool is_long_row(const Gemm<T>& job) {
+  return job.rows == 1 && job.columns >= 8 * Vec<T>::lanes && job.depth >= 32 &&
+         job.depth <= 8192 && job.b.column_stride == 1;
+}
+
 template <class T>
 void multiply_along_rows(const Gemm<T>& job) {
+  if (is_long_row(job)) return multiply_long_row(job);
   if (has_few_vectors(job)) return multiply_few_vectors(job);
   if (job.depth <= most_shallow && job.rows <= 8 && job.columns > 4 * panel_width<T> &&
       job.b.column_stride == 1) {
@@ -109,7 +117,8 @@ void multiply_floats(const Gemm<T>& job) {
       (job.depth >= 2 * lanes || job.rows >= 4 * lanes)) {
     return multiply_transposed(job);
   }
-  if (is_best_halved(job) && !has_few_vectors(job)) return multiply_in_halves(job);
+  if (is_best_halved(job) && !has_few_vectors(job) && !is_long_row(job))
+    return multiply_in_halves(job);
   multiply_along_rows(job);
 }
 

@@ -114,6 +114,22 @@ template <int depth, class T>
   }
 }
 
+/// Adds `depth` rows of b, weighted by a, to `count` sums.
+template <int depth, class T>
+[[gnu::flatten]] void add_rows(T* sums, Matrix<T> a, Matrix<T> b, int64_t count) {
+  using V = Vec<T>;
+  V factors[depth];
+  REEL_UNROLL
+  for (int k = 0; k < depth; ++k) factors[k] = *a.from(0, k).data;
+  for_each_vector<T>(count, [&](int64_t i, int64_t n) {
+    V sum = 0;
+    REEL_UNROLL
+    for (int k = 0; k < depth; ++k)
+      sum = fma(factors[k], V::load(b.data + k * b.row_stride + i, n), sum);
+    (V::load(sums + i, n) + sum).store(sums + i, n);
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -163,6 +179,35 @@ void multiply_shallow(const Gemm<T>& job) {
                [&](int64_t begin, int64_t end) { ways[job.depth - 1](job, begin, end); });
 }
 
+template <class T>
+void multiply_long_row(const Gemm<T>& job) {
+  constexpr int band = 4;
+  const int64_t half = round_up(job.depth / 2, band);
+  const int64_t stride = round_up(job.columns, 16);
+  const int64_t threads = threads_for(job, multiplies_in(job));
+  const int64_t width = lesser(round_up(divide_up(job.columns, divide_up(threads, 2)), 16), 4096);
+  const int64_t cuts = divide_up(job.columns, width);
+  const Scratch<T> sums(2 * stride);
+  parallel_for(2 * cuts, threads == 1 ? 2 * cuts : 1, [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t column = task % cuts * width;
+      const int64_t count = lesser(width, job.columns - column);
+      T* const own = &sums[task / cuts * stride + column];
+      __builtin_memset(own, 0, count * sizeof(T));
+      int64_t k = task < cuts ? 0 : half;
+      const int64_t last = task < cuts ? half : job.depth;
+      for (; k + band <= last; k += band)
+        add_rows<band>(own, job.a.from(0, k), job.b.from(k, column), count);
+      for (; k < last; ++k) add_rows<1>(own, job.a.from(0, k), job.b.from(k, column), count);
+    }
+  });
+  finish_rows(job, 0, 1, [&](int64_t, int64_t column, int64_t n) {
+    return Vec<T>::load(&sums[column], n) + Vec<T>::load(&sums[stride + column], n);
+  });
+}
+
+template void multiply_long_row(const Gemm<float>&);
+template void multiply_long_row(const Gemm<double>&);
 template void multiply_shallow(const Gemm<float>&);
 template void multiply_shallow(const Gemm<double>&);
 template void multiply_by_dots(const Gemm<float>&, float*, Matrix<float>, int64_t, Matrix<float>,

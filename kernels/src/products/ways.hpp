@@ -28,6 +28,11 @@ inline constexpr int most_few_vectors = 3;
 template <class T>
 void multiply_few_vectors(const Gemm<T>& job);
 
+/// One long row of many terms. It reads the contiguous rows of b from end to end, a few at a
+/// time, and each half of the threads takes half of them.
+template <class T>
+void multiply_long_row(const Gemm<T>& job);
+
 inline constexpr int most_shallow = 4;
 
 /// A few long rows with at most `most_shallow` terms, for which a tile would be mostly overhead.
