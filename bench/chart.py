@@ -8,8 +8,9 @@ DOCS = Path(__file__).parent.parent / "docs"
 
 
 def ratios_under(heading: str) -> dict[str, float]:
-    section = (DOCS / "performance.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
-    rows = [line.split("|") for line in section.splitlines() if line.startswith("|")]
+    section = (DOCS / "performance.md").read_text().split(f"## {heading}\n")[1]
+    table = section.strip().split("\n\n")[0]
+    rows = [line.split("|") for line in table.splitlines()]
     column = [cell.strip() for cell in rows[0]].index("ratio")
     return {row[1].strip(): float(row[column]) for row in rows[2:]}
 
@@ -21,7 +22,7 @@ def main() -> None:
         bars = panel.barh(list(ratios), list(ratios.values()), color="#3b6ea5", log=True)
         panel.bar_label(bars, fmt="%.1f", padding=3)
         panel.set(title=heading, xlabel="times as fast as the fastest peer", xlim=(0.5, 48))
-        panel.axvline(1, color="black", linewidth=0.8)
+        panel.axvline(1, color="0.8", zorder=0)
         panel.set_xticks([1, 2, 4, 8, 16, 32], ["1", "2", "4", "8", "16", "32"])
         panel.xaxis.set_minor_locator(ticker.NullLocator())
         panel.invert_yaxis()

@@ -5,7 +5,10 @@ target_compile_options(reel_settings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -ffunction-sections -fdata-sections
   $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>
   $<$<BOOL:${REEL_WARNINGS_AS_ERRORS}>:-Werror>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # For doctest's __COUNTER__ and <ciso646>. Given only to the tests, they would precede -Wpedantic.
+  target_compile_options(reel_settings INTERFACE -Wno-c2y-extensions -Wno-cpp)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   # GCC would clear small structs with `rep stos`, which takes as long to start as a small op takes.
   target_compile_options(reel_settings INTERFACE -mstringop-strategy=libcall)
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU)

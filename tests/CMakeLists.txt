@@ -7,9 +7,6 @@ target_include_directories(reel_test_support PUBLIC .)
 target_link_libraries(reel_test_support PUBLIC reel reel_settings reel_internal_headers
                                                doctest::doctest fmt::fmt Threads::Threads)
 target_compile_definitions(reel_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-# Clang objects to the __COUNTER__ and the <ciso646> that doctest 2.4.9 uses.
-target_compile_options(reel_test_support PUBLIC
-  $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions -Wno-cpp>)
 # The library is what must be optimised; the tests compile three times as fast without.
 target_compile_options(reel_test_support PUBLIC -O0)
 

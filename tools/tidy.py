@@ -14,8 +14,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 # GCC's own flags and precompiled headers, which Clang would refuse.
-GCC_ONLY = re.compile(r" (-fvect-cost-model=|-fsched|-mstringop-strategy=|-include \S*cmake_pch)\S*")
-# The last two are for doctest, as in tests/CMakeLists.txt.
+GCC_ONLY = re.compile(
+    r" (-fvect-cost-model=|-fsched|-mstringop-strategy=|-include \S*cmake_pch)\S*"
+)
+# The last two are for doctest, as in cmake/modules.cmake.
 CLANG_ONLY = " -Wno-unknown-warning-option -Wno-c2y-extensions -Wno-cpp"
 
 
