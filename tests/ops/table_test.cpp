@@ -63,6 +63,7 @@ class Trial {
   }
   std::vector<Spec> specs(int64_t size) const {
     std::vector<Spec> all;
+    all.reserve(row.arguments.size());
     for (const Argument& argument : row.arguments) {
       all.push_back({with_n(argument.shape, size), argument.dtype.value_or(DType::float32)});
     }

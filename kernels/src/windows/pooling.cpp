@@ -75,7 +75,7 @@ template <class T>
   if (job.chosen != nullptr) {
     for (int64_t c = 0; c < count; ++c)
       first[offsets[static_cast<int64_t>(job.chosen[window + c])] + c] += job.scale * gradient[c];
-  } else if (count < vector_cost) {
+  } else if (job.channels < vector_cost) {
     for (int64_t c = 0; c < count; ++c) {
       const T share = job.scale * gradient[c];
       for (const Tap& tap : stretch) first[tap.offset + c] += share;
