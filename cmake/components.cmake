@@ -11,7 +11,6 @@ function(reel_add_component name)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON INSTALL_RPATH $ORIGIN
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-  target_precompile_headers(${target} REUSE_FROM reel_common_headers)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PUBLIC reel PRIVATE
     fmt::fmt ${arg_LINKS} $<BUILD_INTERFACE:reel_settings> $<BUILD_INTERFACE:reel_internal_headers>)

@@ -28,7 +28,7 @@ function(reel_precompile name)
   target_precompile_headers(${name} PRIVATE ${arg_HEADERS})
 endfunction()
 
-reel_precompile(reel_common_headers LINKS reel_settings fmt::fmt HEADERS
+reel_precompile(reel_common_headers LINKS reel_settings fmt::fmt Threads::Threads HEADERS
   <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <string> <vector>
   <fmt/format.h> <fmt/ranges.h>)
 set_target_properties(reel_common_headers PROPERTIES POSITION_INDEPENDENT_CODE ON)
