@@ -209,11 +209,11 @@ class Correlation {
       targets_.list(places, first_row, rows);
       panel.c_rows = places;
     }
-    panel.a_rows = offsets;
     panel.a_step = 1;
     panel.rows = rows;
     panel.columns = columns;
     if (taps_ > 0) {
+      panel.a_rows = offsets;
       multiply_taps(panel, group, column);
     } else {
       multiply(panel);  // of no terms, so zeros
