@@ -73,13 +73,13 @@ template <class T, int height, int vectors>
 /// Takes tiles of `height` rows while it can, and leaves the rest to shorter ones.
 template <class T, int height, int vectors>
 [[gnu::noinline, gnu::flatten]] void multiply_rows(const Panel<T>& panel, int64_t row) {
-  // Two tiles of four beat one of six and one of two, whose few sums would each wait for its last
-  // term.
-  const bool ends_in_fours = height == 6 && panel.rows % 6 == 2 && panel.rows > 6;
-  const int64_t end = panel.rows - (ends_in_fours ? 8 : 0);
+  // The few sums of a very short tile would each wait for its last term. So 6 + 3 become 5 + 4.
+  const int64_t rest = (panel.rows - row) % height;
+  const bool shares_rest = (height == 6 || height == 5) && rest > 0 && rest < 4;
+  const int64_t end = panel.rows - (shares_rest ? height : 0);
   for (; row + height <= end; row += height) multiply_tile<T, height, vectors>(panel, row);
   if constexpr (height > 1) {
-    if (row < panel.rows) multiply_rows<T, (height > 4 ? 4 : height / 2), vectors>(panel, row);
+    if (row < panel.rows) multiply_rows<T, (height == 8 ? 4 : height - 1), vectors>(panel, row);
   }
 }
 
