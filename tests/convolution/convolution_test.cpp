@@ -134,6 +134,11 @@ TEST_CASE("Winograd's way matches plain loops") {
              {{4, 12, 12, 64}, {3, 3, 16, 64}, same},
              {{3, 15, 14, 38}, {3, 3, 19, 140}},
              {{2, 3, 8, 8, 16}, {1, 3, 3, 16, 16}, same}});
+  // The gradients of these images are sums of overlapping patches.
+  check_all({{{9, 13, 13, 33}, {3, 3, 33, 35}},
+             {{11, 10, 14, 38}, {3, 3, 19, 64}},
+             {{8, 2, 10, 9, 32}, {1, 3, 3, 32, 32}},
+             {{9, 12, 11, 32}, {5, 5, 32, 70}}});
 }
 
 TEST_CASE("depthwise convolution and narrow groups match plain loops") {

@@ -8,12 +8,13 @@ namespace {
 
 /// The transforms add and subtract a whole patch, so they turn an infinity into NaN and spread NaN
 /// to results whose windows do not hold it. Each point reaches a corner of the results, so watching
-/// the corners tells whether the work must be done again the direct way.
-template <int side>
+/// the corners tells whether the work must be done again the direct way. In a patch it is the
+/// middle four, from `first` to `last`, that each point reaches.
+template <int first, int last>
 class CornerWatch {
  public:
   [[gnu::always_inline]] void see(int y, int x, V value) {
-    if (y % (side - 1) == 0 && x % (side - 1) == 0) zeros_ = fma(value, V(0), zeros_);
+    if ((y == first || y == last) && (x == first || x == last)) zeros_ = fma(value, V(0), zeros_);
   }
   [[gnu::always_inline]] void report_to(bool& is_spoilt) const {
     if (xsimd::any(isnan(zeros_))) __atomic_store_n(&is_spoilt, true, __ATOMIC_RELAXED);
@@ -52,7 +53,7 @@ template <int side>
 [[gnu::noinline, gnu::flatten]] void from_points(const Images<float> images, const Tiles& tiles,
                                                  const Planes& planes, const float* bias,
                                                  Activation activation, bool& is_spoilt) {
-  CornerWatch<side> watch;
+  CornerWatch<0, side - 1> watch;
   float unwanted[width] = {};
   const V floor = activation == Activation::relu ? 0 : -std::numeric_limits<float>::infinity();
   const int64_t step = planes.step;
@@ -77,6 +78,28 @@ template <int side>
   watch.report_to(is_spoilt);
 }
 
+/// Adds each tile's whole patch, from its row of `planes`, to the images.
+[[gnu::noinline, gnu::flatten]] void add_patches(const Images<float> images, const Tiles& tiles,
+                                                 const Planes& planes, bool& is_spoilt) {
+  CornerWatch<2, 3> watch;
+  float unwanted[width] = {};
+  const int64_t step = planes.step;
+  tiles.for_each<patch_side>(images, unwanted, [&](int64_t tile, const auto& pixels) {
+    const float* const row = planes.at(0, tile);
+    for_each_vector<float>(
+        images.columns, [&](int64_t i, int64_t n) __attribute__((always_inline)) {
+          transform_square<patch_side, patch_side>(
+              [](const Points& line) { return unspread(line); },
+              [&](int y, int x) { return V::load(row + (x * patch_side + y) * step + i); },
+              [&](int y, int x, V value) {
+                watch.see(y, x, value);
+                (V::load(pixels[y][x] + i, n) + value).store(pixels[y][x] + i, n);
+              });
+        });
+  });
+  watch.report_to(is_spoilt);
+}
+
 /// Up to `width` target channels of one group.
 struct Columns {
   int64_t group;
@@ -90,8 +113,8 @@ struct Columns {
 template <int side>
 class TransformedKernel {
  public:
-  explicit TransformedKernel(const Sides<float>& sides)
-      : sides_(sides), data_(panels() * points * step(0)) {
+  TransformedKernel(const Sides<float>& sides, bool is_flipped)
+      : sides_(sides), is_flipped_(is_flipped), data_(panels() * points * step(0)) {
     const int64_t blocks = divide_up(sides.depth, block_depth);
     parallel_for(panels() * blocks, grain_for(points * block_depth * columns(0).stride() / 2),
                  [&](int64_t begin, int64_t end) {
@@ -121,7 +144,7 @@ class TransformedKernel {
     const Scratch<float> scratch(taps * tap_step);
     float* const packed = scratch.data();
     for (int tap = 0; tap < taps; ++tap) {
-      pack_panel(packed + (sides_.is_transposed ? taps - 1 - tap : tap) * tap_step,
+      pack_panel(packed + (is_flipped_ ? taps - 1 - tap : tap) * tap_step,
                  sides_.weights(tap, part.group).from(first_row, part.first), rows, part.count);
     }
     float* const to = at(panel) + first_row * part.stride();
@@ -135,6 +158,7 @@ class TransformedKernel {
   }
 
   const Sides<float>& sides_;
+  bool is_flipped_;
   Scratch<float> data_;
 };
 
@@ -144,7 +168,7 @@ template <int side>
                                                         float* gradient, const Planes& sums,
                                                         int64_t rows, int64_t columns,
                                                         bool& is_spoilt) {
-  CornerWatch<side> watch;
+  CornerWatch<0, side - 1> watch;
   const int64_t step = sums.step;
   const int64_t tap_step = job.channels / job.groups * job.filters;
   for (int64_t row = 0; row < rows; ++row) {
@@ -164,7 +188,8 @@ template <int side>
   watch.report_to(is_spoilt);
 }
 
-Images<const float> image_of(const Convolution& job, const float* data) {
+template <class Element>
+Images<Element> image_of(const Convolution& job, Element* data) {
   const auto& [deep, down, across] = job.windows.axes;
   return {data, down.image, across.image, job.channels, job.channels, down.before, across.before};
 }
@@ -190,42 +215,96 @@ Images<Element> aligned(const Images<const float>& images, Element* data) {
 /// Whether the 36 matrices of such a kernel outgrow the cache, and so are worth more tiles at once.
 bool is_large(int64_t depth, int64_t columns) { return depth * columns > 64 * 64; }
 
+/// Takes `tiles` of the source, as squares of `side`, to the points and through the kernel. Calls
+/// `finish(products, first_channel, channels)` for each panel of the results.
+template <int side, class Kernel, class Finish>
+void multiply_tiles(const Sides<float>& sides, const Kernel& kernel, const Tiles& tiles,
+                    const Images<const float>& source, Prefetcher own_results,
+                    Prefetcher next_source, const Finish& finish) {
+  const Planes patches(tiles.count, sides.source_channels);
+  const Planes products(tiles.count, lesser(width, sides.columns));
+  to_points<side>(patches, tiles, source);
+  for (int64_t panel = 0; panel < kernel.panels(); ++panel) {
+    const Columns part = kernel.columns(panel);
+    const float* const weights = kernel.at(panel);
+    const int64_t step = kernel.step(panel);
+    for (int point = 0; point < points; ++point) {
+      if (panel == 0) own_results.fetch_share();
+      if (panel + 1 == kernel.panels()) next_source.fetch_share();
+      multiply<float>({products.at(point), products.stride,
+                       patches.at(point) + part.group * sides.depth, patches.stride, 1,
+                       weights + point * step, part.stride(), tiles.count, part.stride(),
+                       sides.depth});
+    }
+    finish(products, part.group * sides.columns + part.first, part.count);
+  }
+}
+
+int64_t most_tiles_for(const Sides<float>& sides) {
+  return (is_large(sides.depth, sides.columns) ? 3 : 1) * row_multiple;
+}
+
+/// With tiles that cover the target.
 template <int kernel_side>
 void convolve_tiles(const Convolve<float>& job, bool& is_spoilt) {
   const Sides<float> sides(job);
-  const auto source = (sides.is_transposed ? windowed_of : image_of)(job, job.source);
+  const auto source =
+      sides.is_transposed ? windowed_of(job, job.source) : image_of(job, job.source);
   const auto results =
-      aligned((sides.is_transposed ? image_of : windowed_of)(job, nullptr), job.target);
-  const TransformedKernel<kernel_side> kernel(sides);
+      aligned(sides.is_transposed ? image_of<const float>(job, nullptr) : windowed_of(job, nullptr),
+              job.target);
+  const TransformedKernel<kernel_side> kernel(sides, sides.is_transposed);
   const Tiles all(job.windows, results.height, results.length);
-  const int64_t most_tiles = (is_large(sides.depth, sides.columns) ? 3 : 1) * row_multiple;
-  const int64_t blocks = round_up(divide_up(all.count, most_tiles), num_threads());
+  const int64_t blocks = round_up(divide_up(all.count, most_tiles_for(sides)), num_threads());
   const int64_t block_tiles = round_up(divide_up(all.count, blocks), 4);
 
   parallel_for(all.count, block_tiles, [&](int64_t begin, int64_t end) {
     const Tiles tiles = all.part(begin, end);
-    const Planes patches(block_tiles, sides.source_channels);
-    const Planes products(block_tiles, lesser(width, sides.columns));
-    Prefetcher next_source = all.part(end, end + block_tiles).prefetcher(source);
-    Prefetcher own_results = tiles.prefetcher(results);
-    to_points<patch_side>(patches, tiles, source);
-    for (int64_t panel = 0; panel < kernel.panels(); ++panel) {
-      const Columns part = kernel.columns(panel);
-      const float* const weights = kernel.at(panel);
-      const int64_t step = kernel.step(panel);
-      for (int point = 0; point < points; ++point) {
-        if (panel == 0) own_results.fetch_share();
-        if (panel + 1 == kernel.panels()) next_source.fetch_share();
-        multiply<float>({products.at(point), products.stride,
-                         patches.at(point) + part.group * sides.depth, patches.stride, 1,
-                         weights + point * step, part.stride(), tiles.count, part.stride(),
-                         sides.depth});
-      }
-      const int64_t channel = part.group * sides.columns + part.first;
-      from_points<tile_side_for(kernel_side)>(results.part(channel, part.count), tiles, products,
-                                              job.bias != nullptr ? job.bias + channel : nullptr,
-                                              job.activation, is_spoilt);
-    }
+    multiply_tiles<patch_side>(sides, kernel, tiles, source, tiles.prefetcher(results),
+                               all.part(end, end + block_tiles).prefetcher(source),
+                               [&](const Planes& products, int64_t channel, int64_t count) {
+                                 from_points<tile_side_for(kernel_side)>(
+                                     results.part(channel, count), tiles, products,
+                                     job.bias != nullptr ? job.bias + channel : nullptr,
+                                     job.activation, is_spoilt);
+                               });
+  });
+}
+
+/// Whether the job goes towards many small images, whose windows take far fewer tiles than they do.
+bool is_best_overlapped(const Convolve<float>& job) {
+  const auto& [deep, down, across] = job.windows.axes;
+  const Tiles of_windows(job.windows, down.windows, across.windows);
+  return job.towards == Towards::image && job.bias == nullptr &&
+         job.activation == Activation::linear && job.windows.batch >= 8 &&
+         of_windows.down * of_windows.across <= 64 &&
+         5 * of_windows.count <= 4 * Tiles(job.windows, down.image, across.image).count;
+}
+
+/// With tiles that cover the windows. Their patches overlap, so each task has whole images.
+template <int kernel_side>
+void overlap_patches(const Convolve<float>& job, bool& is_spoilt) {
+  const Sides<float> sides(job);
+  const Images<const float> source = aligned(windowed_of(job, nullptr), job.source);
+  const Images<float> results = image_of(job, job.target);
+  const TransformedKernel<kernel_side> kernel(sides, false);
+  const Tiles all(job.windows, source.height, source.length);
+  const int64_t each = all.down * all.across;
+  const int64_t images = all.count / each;
+  const int64_t image_size = results.height * results.length * results.channels;
+  const int64_t together =
+      lesser(divide_up(most_tiles_for(sides), each), divide_up(images, num_threads()));
+
+  parallel_for(images, together, [&](int64_t begin, int64_t end) {
+    __builtin_memset(job.target + begin * image_size, 0,
+                     (end - begin) * image_size * sizeof(float));
+    const Tiles tiles = all.part(begin * each, end * each);
+    multiply_tiles<tile_side_for(kernel_side)>(
+        sides, kernel, tiles, source, {nullptr, 0},
+        all.part(end * each, (end + together) * each).prefetcher(source),
+        [&](const Planes& products, int64_t channel, int64_t count) {
+          add_patches(results.part(channel, count), tiles, products, is_spoilt);
+        });
   });
 }
 
@@ -320,7 +399,12 @@ bool suits(const Convolution& convolution) {
 
 void convolve(const Convolve<float>& job) {
   bool is_spoilt = false;
-  (job.windows.axes[2].taps == 3 ? convolve_tiles<3> : convolve_tiles<5>)(job, is_spoilt);
+  const bool has_three = job.windows.axes[2].taps == 3;
+  if (is_best_overlapped(job)) {
+    (has_three ? overlap_patches<3> : overlap_patches<5>)(job, is_spoilt);
+  } else {
+    (has_three ? convolve_tiles<3> : convolve_tiles<5>)(job, is_spoilt);
+  }
   if (is_spoilt) direct::convolve(job);
 }
 

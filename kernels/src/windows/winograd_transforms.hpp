@@ -7,6 +7,11 @@
 // and since `gather` is the transpose of `evaluate`, the kernel's gradient is
 //
 //     gather(normalize(spread(image) * evaluate(upstream))).
+//
+// The image's gradient is a convolution too, or else, with `unspread` the transpose of `spread`,
+// the sum over overlapping patches of
+//
+//     unspread(evaluate(upstream) * normalize(evaluate(kernel))).
 #pragma once
 
 #include "vec.hpp"
@@ -23,6 +28,8 @@ constexpr int64_t tile_side_for(int64_t kernel_side) { return patch_side + 1 - k
 /// The points are 0, ±near, ±far and infinity. These round less than the usual ±1 and ±2.
 inline constexpr double near = 0.625;
 inline constexpr double far = 1.5;
+inline constexpr double near2 = near * near;
+inline constexpr double far2 = far * far;
 
 template <int count>
 struct Line {
@@ -32,8 +39,6 @@ using Points = Line<patch_side>;
 
 /// For each point, the image weighted by the polynomial whose roots are all the other points.
 [[gnu::always_inline]] inline Points spread(const Points& image) {
-  constexpr double near2 = near * near;
-  constexpr double far2 = far * far;
   const V* x = image.at;
   const V near_even = fma(x[2], V(-far2), x[4]);
   const V near_odd = fma(x[1], V(-far2), x[3]);
@@ -45,6 +50,22 @@ using Points = Line<patch_side>;
           fma(far_odd, V(far), far_even),
           fma(far_odd, V(-far), far_even),
           fma(near_odd, V(-near2), fma(x[3], V(-far2), x[5]))};
+}
+
+/// The sum of those polynomials, weighted by `values`.
+[[gnu::always_inline]] inline Points unspread(const Points& values) {
+  const V* x = values.at;
+  const V near_halves[] = {x[1] + x[2], (x[1] - x[2]) * near};
+  const V far_halves[] = {x[3] + x[4], (x[3] - x[4]) * far};
+  const auto blend = [&](int half, V end, double weight) __attribute__((always_inline)) {
+    return fma(near_halves[half], V(-far2), fma(far_halves[half], V(-near2), end * weight));
+  };
+  return {x[0] * (near2 * far2),
+          blend(1, x[5], near2 * far2),
+          blend(0, x[0], -near2 - far2),
+          fma(x[5], V(-near2 - far2), near_halves[1] + far_halves[1]),
+          x[0] + near_halves[0] + far_halves[0],
+          x[5]};
 }
 
 /// Divides by the value of each such polynomial at its own point.
