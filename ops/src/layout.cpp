@@ -78,7 +78,8 @@ void copy_into(const Tensor& to, const Tensor& from) {
     if (in[axis] == 1) swap_axes(axis, -2);
   }
   // Tiny matrices give up their rows to the next axis out.
-  const bool is_tiny = outer_rank > 0 && shape[-2] * shape[-1] <= 32 && shape[-3] > 4 * shape[-2];
+  const bool is_tiny = outer_rank > 0 && shape[-2] * shape[-1] <= (in[-1] == 1 ? 256 : 32) &&
+                       shape[-3] > 4 * shape[-2];
   if (is_tiny) swap_axes(-3, -2);
   const int64_t turns = is_tiny ? shape[-3] : 1;
   const bool transposes = in[-2] == 1 && in[-1] != 1 && in[-1] != 0;
