@@ -19,7 +19,7 @@ endif()
 # reel_precompile(NAME HEADERS header... LINKS library...)
 #
 # Parses these headers once, for targets that link the same libraries to REUSE_FROM. Reading them
-# takes longer than compiling most of our files. The lint does without, and so finds a missing include.
+# takes longer than compiling most of our files.
 function(reel_precompile name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LINKS")
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
