@@ -12,7 +12,7 @@ inline constexpr int panel_vectors = vector_registers / 8;
 /// The most columns that one Panel has.
 template <class T>
 inline constexpr int panel_width = panel_vectors * Vec<T>::lanes;
-/// A multiple of every tile's height: blocks of this many rows leave no short tile.
+/// A multiple of every full tile's height: blocks of this many rows leave no short tile.
 inline constexpr int row_multiple = 24;
 
 /// c = a · b for any number of rows and up to `panel_width` columns, on the calling thread.

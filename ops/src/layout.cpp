@@ -77,7 +77,8 @@ void copy_into(const Tensor& to, const Tensor& from) {
   for (int axis = 0; axis < outer_rank && in[-1] != 1; ++axis) {
     if (in[axis] == 1) swap_axes(axis, -2);
   }
-  // Tiny matrices give up their rows to the next axis out.
+  // Tiny matrices give up their rows to the next axis out. Contiguous rows are copied so fast that
+  // larger matrices of them count as tiny.
   const bool is_tiny = outer_rank > 0 && shape[-2] * shape[-1] <= (in[-1] == 1 ? 256 : 32) &&
                        shape[-3] > 4 * shape[-2];
   if (is_tiny) swap_axes(-3, -2);

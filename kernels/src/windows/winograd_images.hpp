@@ -6,9 +6,8 @@
 namespace reel::kernels::inline REEL_TARGET::winograd {
 
 /// The transforms add and subtract a whole patch, so they turn an infinity into NaN and spread NaN
-/// to results whose windows do not hold it. Each point reaches a corner of the results, so watching
-/// the corners tells whether the work must be done again the direct way. In a patch it is the
-/// middle four, from `first` to `last`, that each point reaches.
+/// to results whose windows do not hold it. Each point reaches a corner of the square from `first`
+/// to `last`, so watching those tells whether the work must be done again the direct way.
 template <int first, int last>
 class CornerWatch {
  public:
