@@ -15,12 +15,14 @@ struct Columns {
   int64_t stride() const { return round_up(count, lanes); }
 };
 
-/// The kernel at the points: for each panel of columns, 36 matrices of [depth, panel].
+/// The kernel at the points: for each of the 36, a matrix of [depth, panel] for each panel.
 template <int side>
 class TransformedKernel {
  public:
   TransformedKernel(const Sides<float>& sides, bool is_flipped)
-      : sides_(sides), is_flipped_(is_flipped), data_(panels() * points * step(0)) {
+      : sides_(sides),
+        is_flipped_(is_flipped),
+        planes_(sides.job.groups * sides.depth, sides.columns) {
     const int64_t blocks = divide_up(sides.depth, block_depth);
     parallel_for(panels() * blocks, grain_for(points * block_depth * columns(0).stride() / 2),
                  [&](int64_t begin, int64_t end) {
@@ -28,20 +30,21 @@ class TransformedKernel {
                  });
   }
 
-  int64_t panels() const { return sides_.job.groups * panels_each(); }
-  Columns columns(int64_t panel) const {
-    const int64_t first = panel % panels_each() * width;
-    return {panel / panels_each(), first, lesser(width, sides_.columns - first)};
-  }
-  /// A panel's matrix at the first point, and the distance to the next point's.
-  float* at(int64_t panel) const { return &data_[panel * points * step(0)]; }
-  int64_t step(int64_t panel) const { return point_step(sides_.depth * columns(panel).stride()); }
+  const float* at(int64_t point, const Columns& part) const { return place(point, part); }
 
  private:
   static constexpr int64_t block_depth = 16;
   static constexpr int taps = side * side;
 
   int64_t panels_each() const { return divide_up(sides_.columns, width); }
+  int64_t panels() const { return sides_.job.groups * panels_each(); }
+  Columns columns(int64_t panel) const {
+    const int64_t first = panel % panels_each() * width;
+    return {panel / panels_each(), first, lesser(width, sides_.columns - first)};
+  }
+  float* place(int64_t point, const Columns& part) const {
+    return planes_.at(point, part.group * sides_.depth) + part.first * sides_.depth;
+  }
 
   [[gnu::flatten]] void fill(int64_t first_row, int64_t panel) const {
     const Columns part = columns(panel);
@@ -53,19 +56,22 @@ class TransformedKernel {
       pack_panel(packed + (is_flipped_ ? taps - 1 - tap : tap) * tap_step,
                  sides_.weights(tap, part.group).from(first_row, part.first), rows, part.count);
     }
-    float* const to = at(panel) + first_row * part.stride();
-    const int64_t to_step = step(panel);
+    float* const to = place(0, part) + first_row * part.stride();
+    const int64_t to_step = planes_.step;
     for (int64_t i = 0, end = rows * part.stride(); i < end; i += lanes) {
       transform_square<side, patch_side>(
           [](const Line<side>& line) { return normalize(evaluate(line)); },
           [&](int y, int x) { return V::load(packed + (y * side + x) * tap_step + i); },
-          [&](int y, int x, V value) { value.store(to + (x * patch_side + y) * to_step + i); });
+          [&](int x, const Points& column) {
+            column.for_each(
+                [&](int y, V value) { value.store(to + (y * patch_side + x) * to_step + i); });
+          });
     }
   }
 
   const Sides<float>& sides_;
   bool is_flipped_;
-  Scratch<float> data_;
+  OwnedPlanes planes_;
 };
 
 /// Gathers [rows, columns] of each tap's gradient from the sums at the points.
@@ -74,7 +80,7 @@ template <int side>
                                                         float* gradient, const Planes& sums,
                                                         int64_t rows, int64_t columns,
                                                         bool& is_spoilt) {
-  CornerWatch<0, side - 1> watch;
+  FiniteWatch<0, side - 1> watch;
   const int64_t step = sums.step;
   const int64_t tap_step = job.channels / job.groups * job.filters;
   for (int64_t row = 0; row < rows; ++row) {
@@ -84,10 +90,11 @@ template <int side>
       const int64_t n = lesser(lanes, columns - i);
       transform_square<patch_side, side>(
           [](const Points& line) { return gather<side>(normalize(line)); },
-          [&](int y, int x) { return V::load(from + (x * patch_side + y) * step + i); },
-          [&](int y, int x, V value) {
-            watch.see(y, x, value);
-            value.store(to + (y * side + x) * tap_step + i, n);
+          [&](int y, int x) { return V::load(from + (y * patch_side + x) * step + i); },
+          [&](int x, const Line<side>& column) {
+            watch.see(column);
+            column.for_each(
+                [&](int y, V value) { value.store(to + (y * side + x) * tap_step + i, n); });
           });
     }
   }
@@ -121,29 +128,35 @@ Images<Element> aligned(const Images<const float>& images, Element* data) {
 /// Whether the 36 matrices of such a kernel outgrow the cache, and so are worth more tiles at once.
 bool is_large(int64_t depth, int64_t columns) { return depth * columns > 64 * 64; }
 
-/// Takes `tiles` of the source, as squares of `side`, to the points and through the kernel. Calls
-/// `finish(products, first_channel, channels)` for each panel of the results.
+/// Takes `tiles` of the source, as squares of `side`, to the points and through the kernel, and
+/// calls `finish(products)`.
 template <int side, class Kernel, class Finish>
 void multiply_tiles(const Sides<float>& sides, const Kernel& kernel, const Tiles& tiles,
                     const Images<const float>& source, Prefetcher own_results,
                     Prefetcher next_source, const Finish& finish) {
-  const Planes patches(tiles.count, sides.source_channels);
-  const Planes products(tiles.count, lesser(width, sides.columns));
+  // Each point's products take the place of the last point's patches, which are still in the cache.
+  const int64_t stride = round_up(greater_of(sides.source_channels, sides.target_channels), lanes);
+  const int64_t step = point_step(tiles.count * stride);
+  const Scratch<float> memory((points + 1) * step);
+  const Planes products{memory.data(), round_up(sides.target_channels, lanes), step};
+  const Planes patches{products.at(1), round_up(sides.source_channels, lanes), step};
   to_points<side>(patches, tiles, source);
-  for (int64_t panel = 0; panel < kernel.panels(); ++panel) {
-    const Columns part = kernel.columns(panel);
-    const float* const weights = kernel.at(panel);
-    const int64_t step = kernel.step(panel);
-    for (int point = 0; point < points; ++point) {
-      if (panel == 0) own_results.fetch_share();
-      if (panel + 1 == kernel.panels()) next_source.fetch_share();
-      multiply<float>({products.at(point), products.stride,
-                       patches.at(point) + part.group * sides.depth, patches.stride, 1,
-                       weights + point * step, part.stride(), tiles.count, part.stride(),
-                       sides.depth});
+  for (int point = 0; point < points; ++point) {
+    own_results.fetch_share();
+    next_source.fetch_share();
+    for (int64_t group = 0; group < sides.job.groups; ++group) {
+      for (int64_t first = 0; first < sides.columns; first += width) {
+        const Columns part{group, first, lesser(width, sides.columns - first)};
+        const int64_t channel = group * sides.columns + first;
+        // Whole vectors are quicker to store, and the next group overwrites the excess.
+        multiply<float>({products.at(point) + channel, products.stride,
+                         patches.at(point) + group * sides.depth, patches.stride, 1,
+                         kernel.at(point, part), part.stride(), tiles.count,
+                         lesser(part.stride(), products.stride - channel), sides.depth});
+      }
     }
-    finish(products, part.group * sides.columns + part.first, part.count);
   }
+  finish(products);
 }
 
 int64_t most_tiles_for(const Sides<float>& sides) {
@@ -168,11 +181,9 @@ void convolve_tiles(const Convolve<float>& job, bool& is_spoilt) {
     const Tiles tiles = all.part(begin, end);
     multiply_tiles<patch_side>(sides, kernel, tiles, source, tiles.prefetcher(results),
                                all.part(end, end + block_tiles).prefetcher(source),
-                               [&](const Planes& products, int64_t channel, int64_t count) {
+                               [&](const Planes& products) {
                                  from_points<tile_side_for(kernel_side)>(
-                                     results.part(channel, count), tiles, products,
-                                     job.bias != nullptr ? job.bias + channel : nullptr,
-                                     job.activation, is_spoilt);
+                                     results, tiles, products, job.bias, job.activation, is_spoilt);
                                });
   });
 }
@@ -208,8 +219,8 @@ void overlap_patches(const Convolve<float>& job, bool& is_spoilt) {
     multiply_tiles<tile_side_for(kernel_side)>(
         sides, kernel, tiles, source, {nullptr, 0},
         all.part(end * each, (end + together) * each).prefetcher(source),
-        [&](const Planes& products, int64_t channel, int64_t count) {
-          add_patches(results.part(channel, count), tiles, products, is_spoilt);
+        [&](const Planes& products) {
+          add_patches<tile_side_for(kernel_side)>(results, tiles, products, is_spoilt);
         });
   });
 }
@@ -219,8 +230,8 @@ template <int tile_side>
 void sum_at_points(const Planes& sums, const Tiles& all, int64_t most_tiles,
                    const Images<const float>& image, const Images<const float>& upstream) {
   const int64_t block_tiles = divide_up(all.count, divide_up(all.count, most_tiles));
-  const Planes patches(block_tiles, image.columns);
-  const Planes factors(block_tiles, upstream.columns);
+  const OwnedPlanes patches(block_tiles, image.columns);
+  const OwnedPlanes factors(block_tiles, upstream.columns);
   for (int64_t first = 0; first < all.count; first += block_tiles) {
     const Tiles tiles = all.part(first, first + block_tiles);
     const Tiles next = all.part(first + block_tiles, first + 2 * block_tiles);
@@ -269,7 +280,7 @@ void differentiate_tiles(const KernelGradient<float>& job, bool& is_spoilt) {
     const int64_t filter = block % across * length;
     const auto rows = image.part(group * channels, channels).part(channel, height);
     const auto columns = upstream.part(group * filters, filters).part(filter, length);
-    const Planes sums(rows.columns, columns.columns);
+    const OwnedPlanes sums(rows.columns, columns.columns);
     sum_at_points<tile_side_for(kernel_side)>(
         sums, all.part(all.count * piece / pieces, all.count * (piece + 1) / pieces), most_tiles,
         rows, columns);

@@ -1,4 +1,6 @@
-// Takes tiles of images to the points of Winograd's algorithm, and back.
+// Takes tiles of images to the points of Winograd's algorithm, and back. A strip of tiles goes
+// along one axis and then the other, so neighbours share the work on the pixels that they have in
+// common, and each loop follows only a few streams of memory.
 #pragma once
 
 #include "windows/winograd_tiles.hpp"
@@ -6,13 +8,14 @@
 namespace reel::kernels::inline REEL_TARGET::winograd {
 
 /// The transforms add and subtract a whole patch, so they turn an infinity into NaN and spread NaN
-/// to results whose windows do not hold it. Each point reaches a corner of the square from `first`
-/// to `last`, so watching those tells whether the work must be done again the direct way.
+/// to results whose windows do not hold it. Each point of a line reaches result `first` or `last`,
+/// so watching those tells whether the work must be done again the direct way.
 template <int first, int last>
-class CornerWatch {
+class FiniteWatch {
  public:
-  [[gnu::always_inline]] void see(int y, int x, V value) {
-    if ((y == first || y == last) && (x == first || x == last)) zeros_ = fma(value, V(0), zeros_);
+  template <int count>
+  [[gnu::always_inline]] void see(const Line<count>& line) {
+    zeros_ = fma(line.at[first] + line.at[last], V(0), zeros_);
   }
   [[gnu::always_inline]] void report_to(bool& is_spoilt) const {
     if (xsimd::any(isnan(zeros_))) __atomic_store_n(&is_spoilt, true, __ATOMIC_RELAXED);
@@ -22,12 +25,73 @@ class CornerWatch {
   V zeros_ = 0;
 };
 
+/// A strip that is at the points from top to bottom, but still pixels from left to right.
+struct alignas(pool::alignment) Halfway {
+  float at[patch_side][Strip::most_pixels][Strip::most_channels];
+};
+
+/// Calls `body(channel, lanes)` for each vector of a strip's channels.
+template <class Body>
+[[gnu::always_inline]] inline void for_each_vector_of(const Strip& strip, const Body& body) {
+  if (strip.channels < Strip::most_channels) return for_each_vector<float>(strip.channels, body);
+  REEL_UNROLL
+  for (int i = 0; i < Strip::most_channels; i += lanes) body(i, lanes);
+}
+
+/// Where a strip's squares of `side` pixels lie in the images.
+template <int side, class Element>
+struct StripPixels {
+  /// Lines above or below the image have `outside` for each of their pixels.
+  StripPixels(const Images<Element>& images, const Strip& strip, Element* outside)
+      : count((strip.tiles - 1) * strip.tile_side + side),
+        begin(lesser(greater_of(images.left - strip.left, 0), count)),
+        end(greater_of(lesser(images.length + images.left - strip.left, count), begin)) {
+    const int64_t x = strip.left - images.left + begin;
+    REEL_UNROLL
+    for (int i = 0; i < side; ++i) {
+      const int64_t y = strip.top - images.above + i;
+      const bool is_inside = y >= 0 && y < images.height && begin < end;
+      const int64_t pixel = (strip.image * images.height + y) * images.length + x;
+      lines[i] = is_inside ? images.data + pixel * images.channels + strip.channel : outside;
+      steps[i] = is_inside ? images.channels : 0;
+    }
+  }
+
+  /// Calls `body(x, pixels)` for each column that lies inside the image.
+  template <class Body>
+  [[gnu::always_inline]] void for_each_column(const Body& body) const {
+    Element* pixels[side];
+    REEL_UNROLL
+    for (int y = 0; y < side; ++y) pixels[y] = lines[y];
+    for (int64_t x = begin; x < end; ++x) {
+      body(x, pixels);
+      REEL_UNROLL
+      for (int y = 0; y < side; ++y) pixels[y] += steps[y];
+    }
+  }
+
+  int64_t count;
+  int64_t begin;
+  int64_t end;
+  Element* lines[side];
+  int64_t steps[side];
+};
+
+/// Calls `body(y, tile, points)` for each row of each tile's points, which lie `planes.step` apart.
+template <class Body>
+[[gnu::always_inline]] inline void for_each_row_of_points(const Planes planes, const Strip& strip,
+                                                          const Body& body) {
+  for (int y = 0; y < patch_side; ++y) {
+    float* row = planes.at(y * patch_side, strip.first) + strip.channel;
+    for (int64_t tile = 0; tile < strip.tiles; ++tile, row += planes.stride) body(y, tile, row);
+  }
+}
+
 /// Fills a row of `planes` for each tile, from its square of `side` pixels.
 template <int side>
-[[gnu::noinline, gnu::flatten]] void to_points(const Planes& planes, const Tiles& tiles,
+[[gnu::noinline, gnu::flatten]] void to_points(const Planes planes, const Tiles& tiles,
                                                const Images<const float> images) {
-  const Scratch<float> zeros(images.columns);
-  __builtin_memset(zeros.data(), 0, images.columns * sizeof(float));
+  static constexpr float zeros[Strip::most_channels] = {};
   const auto transform = [](const Line<side>& line) {
     if constexpr (side == patch_side) {
       return spread(line);
@@ -35,13 +99,31 @@ template <int side>
       return evaluate(line);
     }
   };
-  const int64_t step = planes.step;
-  tiles.for_each<side, const float>(images, zeros.data(), [&](int64_t tile, const auto& pixels) {
-    float* const row = planes.at(0, tile);
-    for_each_vector<float>(images.columns, [&](int64_t i, int64_t n) {
-      transform_square<side, patch_side>(
-          transform, [&](int y, int x) { return V::load(pixels[y][x] + i, n); },
-          [&](int y, int x, V value) { value.store(row + (x * patch_side + y) * step + i); });
+  Halfway halfway;
+  tiles.for_each_strip(images.columns, [&](const Strip strip) {
+    const StripPixels<side, const float> square(images, strip, zeros);
+    const auto clear = [&](int64_t begin, int64_t end) {
+      for (int64_t x = begin; x < end; ++x) {
+        for (auto& line : halfway.at)
+          for_each_vector_of(strip, [&](int64_t i, int64_t) { V(0).store(line[x] + i); });
+      }
+    };
+    clear(0, square.begin);
+    clear(square.end, square.count);
+    square.for_each_column([&](int64_t x, const auto& pixels) {
+      for_each_vector_of(strip, [&](int64_t i, int64_t n) {
+        transform(line_of<side>([&](int y) {
+          return V::load(pixels[y] + i, n);
+        })).for_each([&](int y, V value) { value.store(halfway.at[y][x] + i); });
+      });
+    });
+    for_each_row_of_points(planes, strip, [&](int y, int64_t tile, float* row) {
+      const auto* const pixels = halfway.at[y] + tile * strip.tile_side;
+      for_each_vector_of(strip, [&](int64_t i, int64_t) {
+        transform(line_of<side>([&](int x) {
+          return V::load(pixels[x] + i);
+        })).for_each([&](int x, V value) { value.store(row + x * planes.step + i); });
+      });
     });
   });
 }
@@ -49,52 +131,74 @@ template <int side>
 /// Gathers each tile's results from its row of `planes`, with a bias, if any, and the activation.
 template <int side>
 [[gnu::noinline, gnu::flatten]] void from_points(const Images<float> images, const Tiles& tiles,
-                                                 const Planes& planes, const float* bias,
+                                                 const Planes planes, const float* bias,
                                                  Activation activation, bool& is_spoilt) {
-  CornerWatch<0, side - 1> watch;
-  float unwanted[width] = {};
+  FiniteWatch<0, side - 1> watch;
+  float unwanted[Strip::most_channels] = {};
+  static constexpr float zeros[Strip::most_channels] = {};
   const V floor = activation == Activation::relu ? 0 : -std::numeric_limits<float>::infinity();
-  const int64_t step = planes.step;
-  tiles.for_each<side>(images, unwanted, [&](int64_t tile, const auto& pixels) {
-    const float* const row = planes.at(0, tile);
-    for_each_vector<float>(
-        images.columns, [&](int64_t i, int64_t n) __attribute__((always_inline)) {
-          const V offset = bias != nullptr ? V::load(bias + i, n) : V(0);
-          transform_square<patch_side, side>(
-              [](const Points& line) { return gather<side>(line); },
-              [&](int y, int x) { return V::load(row + (x * patch_side + y) * step + i); },
-              [&](int y, int x, V value) {
-                watch.see(y, x, value);
-                larger_or_second(floor, value + offset).store(pixels[y][x] + i, n);
-              });
+  Halfway halfway;
+  tiles.for_each_strip(images.columns, [&](const Strip strip) {
+    for_each_row_of_points(planes, strip, [&](int y, int64_t tile, const float* row) {
+      auto* const pixels = halfway.at[y] + tile * side;
+      for_each_vector_of(strip, [&](int64_t i, int64_t n) {
+        gather<side>(line_of<patch_side>([&](int x) {
+          return V::load(row + x * planes.step + i, n);
+        })).for_each([&](int x, V value) { value.store(pixels[x] + i); });
+      });
+    });
+    const StripPixels<side, float> square(images, strip, unwanted);
+    const float* const offsets = bias != nullptr ? bias + strip.channel : zeros;
+    square.for_each_column([&](int64_t x, const auto& pixels) {
+      for_each_vector_of(strip, [&](int64_t i, int64_t n) {
+        const V offset = V::load(offsets + i, n);
+        const Line<side> results =
+            gather<side>(line_of<patch_side>([&](int y) { return V::load(halfway.at[y][x] + i); }));
+        watch.see(results);
+        results.for_each([&](int y, V value) {
+          larger_or_second(floor, value + offset).store(pixels[y] + i, n);
         });
+      });
+    });
     if (activation == Activation::linear || activation == Activation::relu) return;
-    for (const auto& line : pixels) {
-      for (float* pixel : line) activate(activation, pixel, 0, 1, images.columns);
+    for (int y = 0; y < side; ++y) {
+      if (square.steps[y] == 0) continue;
+      activate(activation, square.lines[y], images.channels, square.end - square.begin,
+               strip.channels);
     }
   });
   watch.report_to(is_spoilt);
 }
 
 /// Adds each tile's whole patch, from its row of `planes`, to the images.
-[[gnu::noinline, gnu::flatten]] inline void add_patches(const Images<float> images,
-                                                        const Tiles& tiles, const Planes& planes,
-                                                        bool& is_spoilt) {
-  CornerWatch<2, 3> watch;
-  float unwanted[width] = {};
-  const int64_t step = planes.step;
-  tiles.for_each<patch_side>(images, unwanted, [&](int64_t tile, const auto& pixels) {
-    const float* const row = planes.at(0, tile);
-    for_each_vector<float>(
-        images.columns, [&](int64_t i, int64_t n) __attribute__((always_inline)) {
-          transform_square<patch_side, patch_side>(
-              [](const Points& line) { return unspread(line); },
-              [&](int y, int x) { return V::load(row + (x * patch_side + y) * step + i); },
-              [&](int y, int x, V value) {
-                watch.see(y, x, value);
-                (V::load(pixels[y][x] + i, n) + value).store(pixels[y][x] + i, n);
-              });
+template <int tile_side>
+[[gnu::noinline, gnu::flatten]] void add_patches(const Images<float> images, const Tiles& tiles,
+                                                 const Planes planes, bool& is_spoilt) {
+  FiniteWatch<2, 3> watch;
+  float unwanted[Strip::most_channels] = {};
+  Halfway halfway;
+  tiles.for_each_strip(images.columns, [&](const Strip strip) {
+    for_each_row_of_points(planes, strip, [&](int y, int64_t tile, const float* row) {
+      auto* const pixels = halfway.at[y] + tile * tile_side;
+      for_each_vector_of(strip, [&](int64_t i, int64_t n) {
+        unspread(line_of<patch_side>([&](int x) {
+          return V::load(row + x * planes.step + i, n);
+        })).for_each([&](int x, V value) {
+          if (x < patch_side - tile_side && tile > 0) value += V::load(pixels[x] + i);
+          value.store(pixels[x] + i);
         });
+      });
+    });
+    const StripPixels<patch_side, float> square(images, strip, unwanted);
+    square.for_each_column([&](int64_t x, const auto& pixels) {
+      for_each_vector_of(strip, [&](int64_t i, int64_t n) {
+        const Points results =
+            unspread(line_of<patch_side>([&](int y) { return V::load(halfway.at[y][x] + i); }));
+        watch.see(results);
+        results.for_each(
+            [&](int y, V value) { (V::load(pixels[y] + i, n) + value).store(pixels[y] + i, n); });
+      });
+    });
   });
   watch.report_to(is_spoilt);
 }

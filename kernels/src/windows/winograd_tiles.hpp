@@ -13,19 +13,26 @@ inline constexpr int64_t width = panel_width<float>;
 /// competing for one set of the cache.
 constexpr int64_t point_step(int64_t elements) { return round_up(elements, 32) + 16; }
 
-/// One [rows, columns] matrix for each point, in rows of whole vectors.
-class Planes {
+/// One matrix for each point, in rows of whole vectors.
+struct Planes {
+  float* data;
+  int64_t stride;
+  int64_t step;
+
+  float* at(int64_t point, int64_t row = 0) const { return data + point * step + row * stride; }
+};
+
+/// Planes of [rows, columns] with memory of their own.
+class OwnedPlanes : public Planes {
  public:
-  Planes(int64_t rows, int64_t columns)
-      : stride(round_up(columns, lanes)), step(point_step(rows * stride)), data_(points * step) {}
-
-  float* at(int64_t point, int64_t row = 0) const { return &data_[point * step + row * stride]; }
-
-  const int64_t stride;
-  const int64_t step;
+  OwnedPlanes(int64_t rows, int64_t columns)
+      : Planes{nullptr, round_up(columns, lanes), point_step(rows * round_up(columns, lanes))},
+        memory_(points * step) {
+    data = memory_.data();
+  }
 
  private:
-  Scratch<float> data_;
+  Scratch<float> memory_;
 };
 
 /// A batch of images, of whose `channels` the first `columns` are wanted.
@@ -70,6 +77,23 @@ class Prefetcher {
   int64_t lines_;
 };
 
+/// A few channels of neighbouring tiles in one row: as much as suits the first-level cache.
+struct Strip {
+  static constexpr int64_t most_pixels = 18;
+  static constexpr int64_t most_channels = 32;
+
+  /// The first tile's place in its range.
+  int64_t first;
+  int64_t tiles;
+  int64_t tile_side;
+  int64_t image;
+  /// The pixel at which the first tile begins.
+  int64_t top;
+  int64_t left;
+  int64_t channel;
+  int64_t channels;
+};
+
 /// A range of the tiles that cover a batch of results.
 struct Tiles {
   int64_t side;
@@ -104,30 +128,22 @@ struct Tiles {
     return {images.data + begin, offset_of(first + count) - begin};
   }
 
-  /// Calls `body(tile, pixels)` with the addresses of each tile's square. Those of pixels beyond an
-  /// edge are `outside`.
-  template <int square, class Element, class Body>
-  void for_each(const Images<Element> images, Element* outside, const Body& body) const {
+  /// Calls `body(strip)` for strips that cover this many channels of the range.
+  template <class Body>
+  void for_each_strip(int64_t channels, const Body& body) const {
+    const int64_t most_tiles = (Strip::most_pixels - patch_side) / side + 1;
     int64_t x = first % across;
     int64_t y = first / across % down;
     int64_t image = first / across / down;
-    for (int64_t tile = 0; tile < count; ++tile) {
-      const int64_t top = y * side - images.above;
-      const int64_t left = x * side - images.left;
-      Element* pixels[square][square];
-      REEL_UNROLL
-      for (int i = 0; i < square; ++i) {
-        const bool has_line = top + i >= 0 && top + i < images.height;
-        const auto length = static_cast<uint64_t>(has_line ? images.length : 0);
-        const int64_t start = (image * images.height + top + i) * images.length + left;
-        REEL_UNROLL
-        for (int j = 0; j < square; ++j) {
-          const bool is_inside = static_cast<uint64_t>(left + j) < length;
-          pixels[i][j] = is_inside ? images.data + (start + j) * images.channels : outside;
-        }
+    for (int64_t done = 0; done < count;) {
+      const int64_t tiles = lesser(most_tiles, lesser(across - x, count - done));
+      for (int64_t channel = 0; channel < channels; channel += Strip::most_channels) {
+        body(Strip{done, tiles, side, image, y * side, x * side, channel,
+                   lesser(Strip::most_channels, channels - channel)});
       }
-      body(tile, pixels);
-      if (++x < across) continue;
+      done += tiles;
+      x += tiles;
+      if (x < across) continue;
       x = 0;
       if (++y < down) continue;
       y = 0;

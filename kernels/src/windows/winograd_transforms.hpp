@@ -34,8 +34,23 @@ inline constexpr double far2 = far * far;
 template <int count>
 struct Line {
   V at[count];
+
+  /// Calls `body(index, value)` for each.
+  template <class Body>
+  [[gnu::always_inline]] void for_each(const Body& body) const {
+    REEL_UNROLL
+    for (int i = 0; i < count; ++i) body(i, at[i]);
+  }
 };
 using Points = Line<patch_side>;
+
+template <int count, class ValueAt>
+[[gnu::always_inline]] inline Line<count> line_of(const ValueAt& value_at) {
+  Line<count> line;
+  REEL_UNROLL
+  for (int i = 0; i < count; ++i) line.at[i] = value_at(i);
+  return line;
+}
 
 /// For each point, the image weighted by the polynomial whose roots are all the other points.
 [[gnu::always_inline]] inline Points spread(const Points& image) {
@@ -121,27 +136,17 @@ template <int count>
   return line;
 }
 
-/// Takes a square of `load(y, x)` through `transform` along both axes, to `store(y, x, value)`.
+/// Takes a square of `load(y, x)` through `transform` along both axes, to `store(x, column)`.
 template <int from, int to, class Transform, class Load, class Store>
 [[gnu::always_inline]] inline void transform_square(const Transform& transform, const Load& load,
                                                     const Store& store) {
   Line<to> rows[from];
   REEL_UNROLL
-  for (int y = 0; y < from; ++y) {
-    Line<from> row;
-    REEL_UNROLL
-    for (int x = 0; x < from; ++x) row.at[x] = load(y, x);
-    rows[y] = transform(row);
-  }
+  for (int y = 0; y < from; ++y)
+    rows[y] = transform(line_of<from>([&](int x) { return load(y, x); }));
   REEL_UNROLL
-  for (int x = 0; x < to; ++x) {
-    Line<from> column;
-    REEL_UNROLL
-    for (int y = 0; y < from; ++y) column.at[y] = rows[y].at[x];
-    const Line<to> result = transform(column);
-    REEL_UNROLL
-    for (int y = 0; y < to; ++y) store(y, x, result.at[y]);
-  }
+  for (int x = 0; x < to; ++x)
+    store(x, transform(line_of<from>([&](int y) { return rows[y].at[x]; })));
 }
 
 }  // namespace reel::kernels::inline REEL_TARGET::winograd
