@@ -1,5 +1,6 @@
 #include <reel/kernels/normalization.hpp>
 #include <reel/kernels/reduce.hpp>
+#include <reel/kernels/unary_functions.hpp>
 
 #include "rows.hpp"
 
@@ -195,9 +196,10 @@ void NormalizeColumns<T>::run() const {
   for_each_row(rows, columns, [job = *this](int64_t start) {
     for_each_vector<T>(job.columns, [&](int64_t i, int64_t n) {
       const V factor = V::load(job.inverse_deviation + i, n) * load_or<T>(job.scale, i, n, 1);
-      fma(V::load(job.x + start + i, n) - V::load(job.mean + i, n), factor,
-          load_or<T>(job.offset, i, n, 0))
-          .store(job.out + start + i, n);
+      V y = fma(V::load(job.x + start + i, n) - V::load(job.mean + i, n), factor,
+                load_or<T>(job.offset, i, n, 0));
+      if (job.addend != nullptr) y += V::load(job.addend + start + i, n);
+      (job.relu ? Relu::value(y) : y).store(job.out + start + i, n);
     });
   });
 }
@@ -208,19 +210,27 @@ void NormalizeColumnsGradient<T>::run() const {
   using V = Vec<T>;
   const NormalizeColumnsGradient job = *this;
   const int64_t width = job.columns;
-  sum_over_bands(
-      job.for_weights, job.rows, width, [job, width](int64_t first, int64_t end, T* sums) {
-        for_each_vector<T>(width, [&](int64_t i, int64_t n) {
-          const V center = V::load(job.mean + i, n);
-          const auto given = [&](int64_t start) { return V::load(job.upstream + start + i, n); };
-          const auto product = [&](int64_t start) {
-            return given(start) * (V::load(job.x + start + i, n) - center);
-          };
-          (sum_down<T>(first, end, width, product) * V::load(job.inverse_deviation + i, n))
-              .store(sums + i, n);
-          sum_down<T>(first, end, width, given).store(sums + width + i, n);
-        });
+  const T* const behind = job.rectified != nullptr ? job.for_sum : job.upstream;
+  sum_over_bands(job.for_weights, job.rows, width, [=](int64_t first, int64_t end, T* sums) {
+    if (job.rectified != nullptr) {
+      for_each_vector<T>((end - first) * width, [&](int64_t i, int64_t n) {
+        const int64_t at = first * width + i;
+        __builtin_prefetch(job.x + at);
+        Relu::gradient(V::load(job.upstream + at, n), V::load(job.rectified + at, n))
+            .store(job.for_sum + at, n);
       });
+    }
+    for_each_vector<T>(width, [&](int64_t i, int64_t n) {
+      const V center = V::load(job.mean + i, n);
+      const auto given = [&](int64_t start) { return V::load(behind + start + i, n); };
+      const auto product = [&](int64_t start) {
+        return given(start) * (V::load(job.x + start + i, n) - center);
+      };
+      (sum_down<T>(first, end, width, product) * V::load(job.inverse_deviation + i, n))
+          .store(sums + i, n);
+      sum_down<T>(first, end, width, given).store(sums + width + i, n);
+    });
+  });
 
   const Scratch<T> terms(3 * width);
   T* const factors = terms.data();
@@ -233,7 +243,7 @@ void NormalizeColumnsGradient<T>::run() const {
   }
   for_each_row(job.rows, width, [=](int64_t start) {
     for_each_vector<T>(width, [&](int64_t i, int64_t n) {
-      V g = V::load(job.upstream + start + i, n);
+      V g = V::load(behind + start + i, n);
       if (job.own_moments) {
         g -= fma(V::load(job.x + start + i, n) - V::load(job.mean + i, n), V::load(slopes + i, n),
                  V::load(shifts + i, n));

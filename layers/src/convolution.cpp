@@ -1,6 +1,8 @@
+#include <reel/internal/fused_ops.hpp>
 #include <reel/layers/convolution.hpp>
 
 #include "builtin.hpp"
+#include "fusion.hpp"
 
 namespace reel::layers {
 
@@ -32,9 +34,25 @@ class Convolution : public Builtin {
                        settings.depthwise_constraint});
   }
 
+  /// Has `convolve` look for what it can do for the next layers.
+  void take_offers() {
+    using detail::Sequel;
+    if (settings.activation.is(activations::linear))
+      note_taker(*this, Sequel::relu | Sequel::max_pooling);
+    if (settings.activation.is(activations::relu)) note_taker(*this, Sequel::max_pooling);
+  }
   /// activation(conv(x, kernel) + bias), in one pass where it can be.
   Tensor convolve(const Tensor& x, const ConvOptions& how, CallContext& context) const {
+    detail::Offer* const offer = detail::Offer::to(*this, context);
+    const detail::PoolWindows* const pooling = offer != nullptr ? offer->pooling() : nullptr;
     return activate_fused(settings.activation, context, [&](FusedActivation fused) {
+      if (offer != nullptr && (pooling == nullptr || pooling->size.rank() == window.rank())) {
+        offer->take();
+        if (offer->has_relu()) fused = "relu";
+        if (pooling != nullptr)
+          return conv_max_pool(x, kernel, value_of(bias), fused, how, pooling->size,
+                               pooling->options);
+      }
       return conv_with_bias(x, kernel, value_of(bias), fused, how);
     });
   }
@@ -89,6 +107,7 @@ class ConvLayer final : public Convolution<ConvolutionOptions> {
     if (options.padding.is<"causal">() && rank != 1) {
       fail<ValueError>("{}: padding \"causal\" is only for Conv1D", class_name());
     }
+    if (options.groups == 1) take_offers();
   }
 
   void build(const Shape& input) override {

@@ -1,6 +1,7 @@
 #include <reel/layers/dense.hpp>
 
 #include "builtin.hpp"
+#include "fusion.hpp"
 
 namespace reel::layers {
 
@@ -13,6 +14,7 @@ class DenseLayer final : public Builtin {
         units_(units),
         options_(options) {
     require_positive({"Dense", "units"}, units);
+    if (options.activation.is(activations::linear)) note_taker(*this, detail::Sequel::relu);
   }
 
   void build(const Shape& input) override {
@@ -22,6 +24,10 @@ class DenseLayer final : public Builtin {
 
   Tensor call(const Tensor& x, CallContext& context) const override {
     return activate_fused(options_.activation, context, [&](FusedActivation fused) {
+      if (detail::Offer* const offer = detail::Offer::to(*this, context)) {
+        offer->take();
+        fused = "relu";
+      }
       return dense(x, kernel_, value_of(bias_), fused);
     });
   }

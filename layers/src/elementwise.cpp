@@ -2,20 +2,36 @@
 #include <reel/layers/elementwise.hpp>
 
 #include "builtin.hpp"
+#include "fusion.hpp"
 
 namespace reel::layers {
 
 namespace {
 
+Layer plain_relu(Description description) {
+  return known_as(detail::Sequel::relu,
+                  function_layer(std::move(description), elementwise,
+                                 [](const Tensor& x, CallContext&) { return relu(x); }));
+}
+
+Layer activation_layer(const reel::Activation& activation, const LayerOptions& options) {
+  Description description("Activation", options, {{"activation", activation.config()}});
+  if (activation.is(activations::relu)) return plain_relu(std::move(description));
+  return function_layer(
+      std::move(description), elementwise,
+      [=](const Tensor& x, CallContext& context) { return activate(activation, x, context); });
+}
+
 Layer relu_layer(const ReLUOptions& options) {
   require_not_negative({"ReLU", "max_value"}, options.max_value);
   require_not_negative({"ReLU", "negative_slope"}, options.negative_slope);
   require_not_negative({"ReLU", "threshold"}, options.threshold);
+  if (options.threshold == 0 && options.negative_slope == 0 && !options.max_value)
+    return plain_relu({"ReLU", options});
   return function_layer({"ReLU", options}, elementwise,
                         [cap = options.max_value, slope = options.negative_slope,
                          threshold = options.threshold](const Tensor& x, CallContext&) {
-                          if (threshold == 0 && !cap)
-                            return slope == 0 ? relu(x) : leaky_relu(x, slope);
+                          if (threshold == 0 && !cap) return leaky_relu(x, slope);
                           if (threshold == 0 && slope == 0 && cap == 6) return relu6(x);
                           Tensor y = where(x <= threshold, 0, x);
                           if (cap) y = minimum(std::move(y), *cap);
@@ -94,10 +110,7 @@ Layer lambda(const LambdaOptions& options, Function function) {
 }  // namespace
 
 Activation::Activation(const reel::Activation& activation, const LayerOptions& options)
-    : Layer(function_layer({"Activation", options, {{"activation", activation.config()}}},
-                           elementwise, [=](const Tensor& x, CallContext& context) {
-                             return activate(activation, x, context);
-                           })) {}
+    : Layer(activation_layer(activation, options)) {}
 
 ReLU::ReLU(const ReLUOptions& options) : Layer(relu_layer(options)) {}
 LeakyReLU::LeakyReLU(const LeakyReLUOptions& options) : Layer(leaky_relu_layer(options)) {}

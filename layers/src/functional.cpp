@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <reel/internal/blank_weights.hpp>
 #include <reel/internal/fail.hpp>
 
@@ -43,17 +44,17 @@ class FunctionalModel final : public detail::ModelBase {
           detail::conformed(inputs[i], node.outputs[0], node.name, context);
     }
     detail::PooledVector<Tensor> arguments;
-    for (const Step& step : steps_) {
+    for (const Step* step = steps_.data(); step != steps_.data() + steps_.size(); ++step) {
       arguments.clear();
-      for (const size_t slot : step.arguments) arguments.push_back(values[slot]);
-      for (const size_t slot : step.last_uses) values[slot] = {};
-      TensorPack results = step.layer_call != nullptr ? step.layer_call->apply(arguments)
-                                                      : TensorPack(step.call->run(arguments));
-      if (results.size() != step.result_count) {
-        fail<ValueError>("{} gave {} results, but {} when the model was made", step.call->name(),
-                         results.size(), step.result_count);
+      for (const size_t slot : step->arguments) arguments.push_back(values[slot]);
+      for (const size_t slot : step->last_uses) values[slot] = {};
+      TensorPack results = step->layer_call != nullptr ? call_layer(step, arguments, values)
+                                                       : TensorPack(step->call->run(arguments));
+      if (results.size() != step->result_count) {
+        fail<ValueError>("{} gave {} results, but {} when the model was made", step->call->name(),
+                         results.size(), step->result_count);
       }
-      std::ranges::move(results, values.begin() + step.first_result);
+      std::ranges::move(results, values.begin() + step->first_result);
     }
     arguments.clear();
     for (const Graph::Port output : graph_.outputs) arguments.push_back(values[slot_of(output)]);
@@ -82,7 +83,35 @@ class FunctionalModel final : public detail::ModelBase {
     std::vector<size_t> arguments{};
     /// What no later step reads, and so is freed.
     std::vector<size_t> last_uses{};
+    /// Set if the next step is a layer that alone reads this one's result: its second input, or 0.
+    std::optional<size_t> next_partner{};
   };
+
+  /// Runs the layer of `step`, and moves `step` on past those whose work it has taken over.
+  static TensorPack call_layer(const Step*& step, std::span<const Tensor> arguments,
+                               std::span<Tensor> values) {
+    detail::Offer offer(step->layer_call->layer());
+    for (const Step* last = step; last->next_partner && offer.extend(last[1].layer_call->layer(),
+                                                                     values[*last->next_partner]);)
+      ++last;
+    TensorPack results = step->layer_call->apply(arguments);
+    for (size_t left = offer.taken(); left > 0; --left) {
+      for (const size_t slot : (++step)->last_uses) values[slot] = {};
+    }
+    return results;
+  }
+
+  static std::optional<size_t> partner_in(const Step& next, const Step& step) {
+    const size_t result = step.first_result;
+    if (next.layer_call == nullptr || next.layer_call->has_tensor_options() ||
+        next.layer_call->input_count() > 2 || step.result_count != 1 ||
+        std::ranges::count(next.arguments, result) != 1 ||
+        !std::ranges::contains(next.last_uses, result)) {
+      return {};
+    }
+    // A layer's arguments end with its attention mask, which here is absent.
+    return next.arguments[next.arguments[0] == result ? 1 : 0];
+  }
 
   /// Slot 0 stays undefined, for absent arguments.
   size_t slot_of(Graph::Port port) const {
@@ -112,6 +141,7 @@ class FunctionalModel final : public detail::ModelBase {
         if (!read_later[slot]) steps_[i].last_uses.push_back(slot);
         read_later[slot] = true;
       }
+      if (i + 1 < steps_.size()) steps_[i].next_partner = partner_in(steps_[i + 1], steps_[i]);
     }
   }
 

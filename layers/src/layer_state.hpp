@@ -6,6 +6,8 @@
 #include <reel/internal/generator_state.hpp>
 #include <reel/layers/layer.hpp>
 
+#include "fusion.hpp"
+
 namespace reel::detail {
 
 struct LayerState {
@@ -41,6 +43,7 @@ struct LayerState {
 
   LayerOptions options;
   LayerTraits traits;
+  FusionRole fusion;
   Naming naming;
   /// Its place among all the layers ever made, which orders the numbers in automatic names.
   uint64_t serial;

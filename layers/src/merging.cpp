@@ -2,6 +2,7 @@
 #include <reel/layers/merging.hpp>
 
 #include "builtin.hpp"
+#include "fusion.hpp"
 
 namespace reel::layers {
 
@@ -131,7 +132,8 @@ Layer dot_layer(const Dims& given_axes, const DotOptions& options) {
 
 }  // namespace
 
-Add::Add(const LayerOptions& options) : Layer(merge_layer("Add", options, plainly<add>)) {}
+Add::Add(const LayerOptions& options)
+    : Layer(known_as(detail::Sequel::addition, merge_layer("Add", options, plainly<add>))) {}
 
 Subtract::Subtract(const LayerOptions& options)
     : Layer(merge_layer("Subtract", options, plainly<subtract>)) {}

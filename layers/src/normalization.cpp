@@ -1,6 +1,8 @@
+#include <reel/internal/fused_ops.hpp>
 #include <reel/layers/normalization.hpp>
 
 #include "builtin.hpp"
+#include "fusion.hpp"
 
 namespace reel::layers {
 
@@ -38,6 +40,7 @@ class BatchNormalizationLayer final : public Affine<BatchNormalizationOptions> {
   explicit BatchNormalizationLayer(const BatchNormalizationOptions& options)
       : Affine("BatchNormalization", options) {
     require_fraction({"BatchNormalization", "momentum"}, options.momentum);
+    detail::note_taker(*this, detail::Sequel::addition | detail::Sequel::relu);
   }
 
   void build(const Shape& input) override {
@@ -52,29 +55,44 @@ class BatchNormalizationLayer final : public Affine<BatchNormalizationOptions> {
   }
 
   Tensor call(const Tensor& x, CallContext& context) const override {
-    if (!context.training() || !trainable()) {
-      return normalized(x, moving_mean_.constant(), moving_variance_.constant());
-    }
+    if (!context.training() || !trainable()) return by_averages(x, context);
     const Tensor mask = context.mask(x);
     const SumAcrossReplicas* total =
         settings.synchronized ? context.sum_across_replicas() : nullptr;
     // An empty batch has no moments, and must leave the averages alone.
-    if (x.size() == 0 && total == nullptr) {
-      return normalized(x, moving_mean_.constant(), moving_variance_.constant());
-    }
-    NormalizedBatch batch = mask.defined() || total != nullptr
-                                ? normalize_counted(x, mask, total)
-                                : batch_normalization_training(x, settings.axis, value_of(beta),
-                                                               value_of(gamma), settings.epsilon);
+    if (x.size() == 0 && total == nullptr) return by_averages(x, context);
+    NormalizedBatch batch =
+        mask.defined() || total != nullptr
+            ? normalize_counted(x, mask, total)
+            : batch_normalization_training(x, settings.axis, value_of(beta), value_of(gamma),
+                                           settings.epsilon, take_ending(x, context));
     move_towards(moving_mean_, batch.mean, context);
     move_towards(moving_variance_, batch.variance, context);
     return std::move(batch.output);
   }
 
  private:
-  Tensor normalized(const Tensor& x, const Tensor& mean, const Tensor& variance) const {
+  /// Takes the model's offer, if there is one that needs no broadcast, cast or merging of masks.
+  NormalizationEnding take_ending(const Tensor& x, const CallContext& context) const {
+    detail::Offer* const offer = detail::Offer::to(*this, context);
+    if (offer == nullptr) return {};
+    const Tensor& addend = offer->addend();
+    if (addend.defined() &&
+        (addend.spec() != x.spec() || context.mask(addend).defined() || context.mask(x).defined()))
+      return {};
+    offer->take();
+    return {addend, offer->has_relu()};
+  }
+
+  Tensor by_averages(const Tensor& x, const CallContext& context) const {
+    return normalized(x, moving_mean_.constant(), moving_variance_.constant(),
+                      take_ending(x, context));
+  }
+
+  Tensor normalized(const Tensor& x, const Tensor& mean, const Tensor& variance,
+                    const NormalizationEnding& ending = {}) const {
     return batch_normalization(x, mean, variance, settings.axis, value_of(beta), value_of(gamma),
-                               settings.epsilon);
+                               settings.epsilon, ending);
   }
 
   /// By the moments of what the mask keeps, on all replicas if there is a `total`.

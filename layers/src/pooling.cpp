@@ -1,6 +1,7 @@
 #include <reel/layers/pooling.hpp>
 
 #include "builtin.hpp"
+#include "fusion.hpp"
 
 namespace reel::layers {
 
@@ -14,10 +15,12 @@ Layer pooling(std::string_view stem, int rank, Pool pool, const Dims& pool_size,
   const Dims window = per_axis(class_name, "pool_size", pool_size, rank);
   options.strides =
       options.strides.empty() ? window : per_axis(class_name, "strides", options.strides, rank);
-  return function_layer({class_name, options, {{"pool_size", encoded(window)}}},
-                        spatial(rank, LayerTraits::Cast::all),
-                        [=, how = PoolOptions{options.strides, options.padding}](
-                            const Tensor& x, CallContext&) { return pool(x, window, how); });
+  const PoolOptions how{options.strides, options.padding};
+  const Layer layer =
+      function_layer({class_name, options, {{"pool_size", encoded(window)}}},
+                     spatial(rank, LayerTraits::Cast::all),
+                     [=](const Tensor& x, CallContext&) { return pool(x, window, how); });
+  return pool == max_pool ? known_as(detail::Sequel::max_pooling, layer, {window, how}) : layer;
 }
 
 Axes spatial_axes(int rank) { return axis_range(1, rank + 1); }

@@ -24,6 +24,7 @@ class LayerCall final : public Call {
   const Layer& layer() const { return layer_; }
   size_t input_count() const { return input_count_; }
   size_t mask_count() const { return mask_count_; }
+  bool has_tensor_options() const { return has_tensor_options_; }
 
   /// The shapes and dtypes of the results.
   std::vector<Spec> output_specs;

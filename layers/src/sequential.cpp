@@ -76,9 +76,12 @@ TensorPack SequentialModel::call_many(std::span<const Tensor> inputs, CallContex
     values = conformed(inputs[0], input_, "the input", context);
     inputs = LayerInputs(values);
   }
-  for (const Layer& layer : steps_) {
-    values = layer.outputs(inputs);
+  for (auto layer = steps_.begin(); layer != steps_.end(); ++layer) {
+    Offer offer(*layer);
+    for (auto next = layer + 1; next != steps_.end() && offer.extend(*next);) ++next;
+    values = layer->outputs(inputs);
     inputs = LayerInputs(values);
+    layer += offer.taken();
   }
   return values;
 }

@@ -7,23 +7,13 @@
 #include <reel/ops/reductions.hpp>
 #include <reel/ops/views.hpp>
 
-#include "windows.hpp"
+#include "convolution.hpp"
 
 namespace reel {
 
 namespace {
 
 using kernels::Towards;
-
-/// All the sizes of one convolution.
-struct Geometry {
-  WindowLayout layout;
-  Shape kernel;
-
-  kernels::Convolution sizes() const {
-    return {layout.windows, layout.image[-1], kernel[-1], layout.image[-1] / kernel[-2]};
-  }
-};
 
 DType common_dtype(const Tensor& a, const Tensor& b) { return promote(a.dtype(), b.dtype()); }
 
@@ -51,7 +41,9 @@ struct Convolve {
                                   kernel_activation(activation)});
     });
   }
-  void backward(Backward& pass) const;
+  void backward(Backward& pass) const {
+    give_through_convolution(pass, geometry, towards, back_to_product(pass, activation));
+  }
 };
 
 struct KernelGradient {
@@ -83,19 +75,6 @@ struct KernelGradient {
   }
 };
 
-void Convolve::backward(Backward& pass) const {
-  const Tensor upstream = back_to_product(pass, activation);
-  if (pass.needs(1)) {
-    const KernelGradient op{geometry};
-    pass.give(1, towards == Towards::windows ? apply_op(op, pass.input(0), upstream)
-                                             : apply_op(op, upstream, pass.input(0)));
-  }
-  if (pass.needs(0)) {
-    pass.give(0,
-              apply_op(Convolve{geometry, opposite(towards)}, upstream, pass.input(1), Tensor()));
-  }
-}
-
 /// The kernel's window. Throws ShapeError unless it has the inputs' spatial axes and some weights.
 Dims window_of(const Shape& inputs, const Shape& kernel) {
   const int rank = spatial_rank(inputs);
@@ -115,21 +94,8 @@ void require_channels(const Shape& inputs, const Shape& kernel, int axis) {
 
 Tensor convolve(const Tensor& x, const Tensor& kernel, const Tensor& bias,
                 FusedActivation activation, const ConvOptions& options) {
-  const Dims window = window_of(x.shape(), kernel.shape());
-  const int64_t channels = x.shape()[-1];
-  const int64_t filters = kernel.shape()[-1];
-  const int64_t groups = channels / kernel.shape()[-2];
-  if (groups == 0 || channels % kernel.shape()[-2] != 0 || filters % groups != 0) {
-    fail<ShapeError>(
-        "the inputs {} have {} channels, but the kernel {} takes {}, or that many for each of "
-        "several groups that share its {} filters equally",
-        x.shape(), channels, kernel.shape(), kernel.shape()[-2], filters);
-  }
-  if (bias.defined() && bias.shape() != Shape{filters}) {
-    fail<ShapeError>("the bias is {}, but the kernel {} needs [{}]", bias.shape(), kernel.shape(),
-                     filters);
-  }
-  Geometry geometry{windows_over(x.shape(), window, filters, options), kernel.shape()};
+  Geometry geometry = geometry_of(x, kernel, bias, options);
+  const auto [windows, channels, filters, groups] = geometry.sizes();
   // A few filters for each channel would leave most lanes idle, so each gets a copy of its channel.
   const int64_t multiplier = filters / groups;
   const bool repeats = groups > 1 && groups == channels && multiplier > 1 && multiplier < 16;
@@ -189,6 +155,38 @@ struct ConvTranspose : ConvTransposeOptions, TakesKernel {
 };
 
 }  // namespace
+
+Geometry geometry_of(const Tensor& x, const Tensor& kernel, const Tensor& bias,
+                     const ConvOptions& options) {
+  const Dims window = window_of(x.shape(), kernel.shape());
+  const int64_t channels = x.shape()[-1];
+  const int64_t filters = kernel.shape()[-1];
+  const int64_t groups = channels / kernel.shape()[-2];
+  if (groups == 0 || channels % kernel.shape()[-2] != 0 || filters % groups != 0) {
+    fail<ShapeError>(
+        "the inputs {} have {} channels, but the kernel {} takes {}, or that many for each of "
+        "several groups that share its {} filters equally",
+        x.shape(), channels, kernel.shape(), kernel.shape()[-2], filters);
+  }
+  if (bias.defined() && bias.shape() != Shape{filters}) {
+    fail<ShapeError>("the bias is {}, but the kernel {} needs [{}]", bias.shape(), kernel.shape(),
+                     filters);
+  }
+  return {windows_over(x.shape(), window, filters, options), kernel.shape()};
+}
+
+void give_through_convolution(Backward& pass, const Geometry& geometry, Towards towards,
+                              const Tensor& upstream) {
+  if (pass.needs(1)) {
+    const KernelGradient op{geometry};
+    pass.give(1, towards == Towards::windows ? apply_op(op, pass.input(0), upstream)
+                                             : apply_op(op, upstream, pass.input(0)));
+  }
+  if (pass.needs(0)) {
+    pass.give(0,
+              apply_op(Convolve{geometry, opposite(towards)}, upstream, pass.input(1), Tensor()));
+  }
+}
 
 Tensor conv(const Tensor& inputs, const Tensor& kernel, const ConvOptions& options) {
   return apply_op(Conv{options, {}}, inputs, kernel);

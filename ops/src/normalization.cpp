@@ -1,4 +1,5 @@
 #include <reel/internal/element.hpp>
+#include <reel/internal/fused_ops.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/op.hpp>
 #include <reel/internal/option_ranges.hpp>
@@ -24,21 +25,26 @@ Tensor standardized(const Tensor& x, const Axes& axes, bool centers, double epsi
   return deviation * rsqrt(mean(square(deviation), axes, true) + epsilon);
 }
 
-/// Runs a fused gradient kernel, for an op whose first inputs are x, the scale and the offset.
-template <template <class> class Kernel>
-void give_fused_gradients(Backward& pass, const Tensor& center, const Tensor& inverse_deviation,
-                          bool option) {
+/// Where the gradient that replaces `upstream` can go.
+Tensor room_for(const Tensor& upstream) {
+  return upstream.is_sole_owner() ? upstream
+                                  : Tensor::uninitialized(upstream.shape(), upstream.dtype());
+}
+
+/// Gives x, the scale and the offset, an op's first inputs, the gradients that a fused kernel
+/// finds. `run(arrays)` launches it.
+template <class Run>
+void give_fused_gradients(Backward& pass, const Tensor& upstream, Tensor for_x,
+                          const Tensor& center, const Tensor& inverse_deviation, const Run& run) {
   const Tensor& x = pass.input(0);
   if (x.size() == 0) return;
-  const Tensor upstream = contiguous(pass.take_upstream(0));
-  Tensor for_x = upstream.is_sole_owner() ? upstream : Tensor::uninitialized(x.shape(), x.dtype());
   const int64_t columns = x.shape()[-1];
   const Tensor for_weights = Tensor::uninitialized({2, columns}, x.dtype());
   with_float_type(x.dtype(), [&]<class T>() {
-    launch(Kernel<T>{{output_data<T>(for_x), output_data<T>(for_weights), upstream.data<T>(),
-                      x.data<T>(), data_or_null<T>(pass.input(1)), center.data<T>(),
-                      inverse_deviation.data<T>(), row_count(x), columns},
-                     option});
+    run(kernels::NormalizationGradient<T>{output_data<T>(for_x), output_data<T>(for_weights),
+                                          upstream.data<T>(), x.data<T>(),
+                                          data_or_null<T>(pass.input(1)), center.data<T>(),
+                                          inverse_deviation.data<T>(), row_count(x), columns});
   });
   pass.give(0, std::move(for_x));
   for (const int i : {0, 1}) pass.give(1 + i, for_weights.view({columns}, {1}, i * columns));
@@ -75,41 +81,63 @@ struct NormalizeRows {
     }
     const Tensor& statistics = pass.output(1);
     const int64_t rows = statistics.shape()[1];
-    give_fused_gradients<kernels::NormalizeRowsGradient>(
-        pass, statistics, statistics.view({rows}, {1}, rows), centers);
+    const Tensor upstream = contiguous(pass.take_upstream(0));
+    give_fused_gradients(pass, upstream, room_for(upstream), statistics,
+                         statistics.view({rows}, {1}, rows),
+                         [&]<class T>(const kernels::NormalizationGradient<T>& arrays) {
+                           launch(kernels::NormalizeRowsGradient<T>{arrays, centers});
+                         });
   }
 };
 
 struct NormalizeColumns {
   static constexpr std::string_view name = "batch_normalization";
   static constexpr Parameter inputs[] = {
-      {"x"}, optional_floats("scale"), optional_floats("offset"), {"mean"}, {"inverse_deviation"}};
+      {"x"},    optional_floats("scale"), optional_floats("offset"),
+      {"mean"}, {"inverse_deviation"},    optional_floats("addend")};
+  static constexpr int addend_input = 5;
   static constexpr bool widens = true;
-  static constexpr Saves saves = Saves::inputs;
   /// If set, the moments are constants that equal those of x with this epsilon.
   std::optional<double> own_epsilon;
+  bool rectifies;
 
+  Saves saves() const { return rectifies ? Saves::inputs | Saves::outputs : Saves::inputs; }
   static Spec infer(const Tensor& x, const auto&... /*weights*/) { return x.spec(); }
-  static void forward(const Tensor& x, const Tensor& scale, const Tensor& offset,
-                      const Tensor& center, const Tensor& inverse_deviation, Tensor& out) {
+  void forward(const Tensor& x, const Tensor& scale, const Tensor& offset, const Tensor& center,
+               const Tensor& inverse_deviation, const Tensor& addend, Tensor& out) const {
     with_float_type(x.dtype(), [&]<class T>() {
       launch(kernels::NormalizeColumns<T>{output_data<T>(out), x.data<T>(), center.data<T>(),
                                           inverse_deviation.data<T>(), data_or_null<T>(scale),
-                                          data_or_null<T>(offset), row_count(x), x.shape()[-1]});
+                                          data_or_null<T>(offset), row_count(x), x.shape()[-1],
+                                          data_or_null<T>(addend), rectifies});
     });
   }
   void backward(Backward& pass) const {
-    if (!is_recording() && !pass.needs(3) && !pass.needs(4)) {
-      return give_fused_gradients<kernels::NormalizeColumnsGradient>(
-          pass, pass.input(3), pass.input(4), own_epsilon.has_value());
-    }
+    if (!is_recording() && !pass.needs(3) && !pass.needs(4)) return give_fused(pass);
     pass.give_through([&](TensorSpan in) {
       Dims rows;
       for (int axis = 0; axis < in[0].rank() - 1; ++axis) rows.push_back(axis);
       const Tensor normal =
           own_epsilon ? standardized(in[0], rows, true, *own_epsilon) : (in[0] - in[3]) * in[4];
-      return Tensors{scaled_and_offset(normal, in[1], in[2])};
+      Tensor y = scaled_and_offset(normal, in[1], in[2]);
+      if (in[addend_input].defined()) y += in[addend_input];
+      return Tensors{rectifies ? relu(y) : y};
     });
+  }
+
+ private:
+  void give_fused(Backward& pass) const {
+    const Tensor upstream = contiguous(pass.take_upstream(0));
+    const bool shares_sum = pass.needs(addend_input);
+    Tensor for_sum = rectifies || !shares_sum ? room_for(upstream) : upstream;
+    Tensor for_x = shares_sum ? Tensor::uninitialized(upstream.shape(), upstream.dtype()) : for_sum;
+    give_fused_gradients(pass, upstream, std::move(for_x), pass.input(3), pass.input(4),
+                         [&]<class T>(const kernels::NormalizationGradient<T>& arrays) {
+                           launch(kernels::NormalizeColumnsGradient<T>{
+                               arrays, own_epsilon.has_value(), data_or_null<T>(pass.output()),
+                               output_data<T>(for_sum)});
+                         });
+    pass.give(addend_input, std::move(for_sum));
   }
 };
 
@@ -145,10 +173,11 @@ class Features {
     if (axes_ != places_) x_ = moveaxis(x, axes_, places_);
   }
 
-  Tensor gathered() const {
-    if (shape_.rank() == 1) return contiguous(x_);
-    const Shape others = x_.shape().slice(0, x_.rank() - shape_.rank());
-    return contiguous(reshape(x_, others.followed_by(shape_.product())));
+  Tensor gathered() const { return flattened(x_); }
+  /// The same for another tensor of x's shape, which may be undefined.
+  Tensor gathered(const Tensor& other) const {
+    if (!other.defined()) return other;
+    return flattened(axes_ == places_ ? other : moveaxis(other, axes_, places_));
   }
 
   /// A scale, offset or moment as a contiguous vector.
@@ -167,6 +196,12 @@ class Features {
   }
 
  private:
+  Tensor flattened(const Tensor& moved) const {
+    if (shape_.rank() == 1) return contiguous(moved);
+    const Shape others = moved.shape().slice(0, moved.rank() - shape_.rank());
+    return contiguous(reshape(moved, others.followed_by(shape_.product())));
+  }
+
   Tensor x_;
   Dims axes_;
   Dims places_;
@@ -218,12 +253,14 @@ struct BatchNormalization : OverBatch {
                                          optional_floats("scale")};
 
   Tensor compose(const Tensor& x, const Tensor& center, const Tensor& variance,
-                 const Tensor& offset, const Tensor& scale) const {
+                 const Tensor& offset, const Tensor& scale,
+                 const NormalizationEnding& ending = {}) const {
     const Features features(x, axis, epsilon);
     const Tensor spread = cast(features.flat("variance", variance), compute_dtype(x.dtype()));
     return features.restored(apply_op(
-        NormalizeColumns{}, features.gathered(), features.flat("scale", scale),
-        features.flat("offset", offset), features.flat("mean", center), rsqrt(spread + epsilon)));
+        NormalizeColumns{{}, ending.relu}, features.gathered(), features.flat("scale", scale),
+        features.flat("offset", offset), features.flat("mean", center), rsqrt(spread + epsilon),
+        features.gathered(ending.addend)));
   }
 };
 
@@ -232,13 +269,15 @@ struct BatchNormalizationTraining : OverBatch {
   static constexpr Parameter inputs[] = {
       {"x", dtypes::floats}, optional_floats("offset"), optional_floats("scale")};
 
-  std::array<Tensor, 3> compose(const Tensor& x, const Tensor& offset, const Tensor& scale) const {
+  std::array<Tensor, 3> compose(const Tensor& x, const Tensor& offset, const Tensor& scale,
+                                const NormalizationEnding& ending = {}) const {
     const Features features(x, axis, epsilon);
     const Tensor rows = cast(features.gathered(), compute_dtype(x.dtype()));
     const auto [center, variance] = apply_op(ColumnMoments(), rows);
     const Tensor normal =
-        apply_op(NormalizeColumns{epsilon}, rows, features.flat("scale", scale),
-                 features.flat("offset", offset), center, rsqrt(variance + epsilon));
+        apply_op(NormalizeColumns{epsilon, ending.relu}, rows, features.flat("scale", scale),
+                 features.flat("offset", offset), center, rsqrt(variance + epsilon),
+                 features.gathered(ending.addend));
     return {features.restored(cast(normal, x.dtype())), center, variance};
   }
 };
@@ -263,6 +302,20 @@ NormalizedBatch batch_normalization_training(const Tensor& x, int axis, const Te
                                              const Tensor& scale, double epsilon) {
   auto [output, center, variance] =
       apply_op(BatchNormalizationTraining{{axis, epsilon}}, x, offset, scale);
+  return {std::move(output), std::move(center), std::move(variance)};
+}
+
+Tensor batch_normalization(const Tensor& x, const Tensor& mean, const Tensor& variance, int axis,
+                           const Tensor& offset, const Tensor& scale, double epsilon,
+                           const NormalizationEnding& ending) {
+  return BatchNormalization{{axis, epsilon}}.compose(x, mean, variance, offset, scale, ending);
+}
+
+NormalizedBatch batch_normalization_training(const Tensor& x, int axis, const Tensor& offset,
+                                             const Tensor& scale, double epsilon,
+                                             const NormalizationEnding& ending) {
+  auto [output, center, variance] =
+      BatchNormalizationTraining{{axis, epsilon}}.compose(x, offset, scale, ending);
   return {std::move(output), std::move(center), std::move(variance)};
 }
 

@@ -1,11 +1,10 @@
+#include "pooling.hpp"
+
 #include <reel/internal/element.hpp>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/op.hpp>
 #include <reel/ops/arithmetic.hpp>
 #include <reel/ops/creation.hpp>
-#include <reel/ops/pooling.hpp>
-
-#include "windows.hpp"
 
 namespace reel {
 
@@ -62,8 +61,7 @@ struct MaxOfWindows {
     });
   }
   void backward(Backward& pass) const {
-    pass.give(0, apply_op(SumWindows{layout, Towards::image}, pass.take_upstream(),
-                          pass.output(1).detached()));
+    pass.give(0, sent_to_chosen(layout, pass.take_upstream(), pass.output(1)));
   }
 };
 
@@ -71,20 +69,7 @@ struct Pool : PoolOptions {
   Dims pool_size = 2;
   REEL_OPTIONS(pool_size, strides, padding)
 
-  WindowLayout layout_over(const Shape& image) const {
-    const int64_t channels = image[spatial_rank(image) + 1];
-    const WindowLayout layout =
-        windows_over(image, pool_size, channels,
-                     {.strides = strides.empty() ? pool_size : strides, .padding = padding});
-    double taps = 1;
-    for (const kernels::WindowAxis& axis : layout.windows.axes)
-      taps *= static_cast<double>(axis.taps);
-    if (taps > MaxOfWindows::most_taps) {
-      fail<ValueError>("pool_size is {}, but a window may have at most {} elements", pool_size,
-                       MaxOfWindows::most_taps);
-    }
-    return layout;
-  }
+  WindowLayout layout_over(const Shape& image) const { return pools_over(image, pool_size, *this); }
 };
 
 struct MaxPool : Pool {
@@ -118,6 +103,26 @@ struct AveragePool : Pool {
 };
 
 }  // namespace
+
+WindowLayout pools_over(const Shape& image, const Dims& pool_size, const PoolOptions& options) {
+  const int64_t channels = image[spatial_rank(image) + 1];
+  const WindowLayout layout =
+      windows_over(image, pool_size, channels,
+                   {.strides = options.strides.empty() ? pool_size : options.strides,
+                    .padding = options.padding});
+  double taps = 1;
+  for (const kernels::WindowAxis& axis : layout.windows.axes)
+    taps *= static_cast<double>(axis.taps);
+  if (taps > MaxOfWindows::most_taps) {
+    fail<ValueError>("pool_size is {}, but a window may have at most {} elements", pool_size,
+                     MaxOfWindows::most_taps);
+  }
+  return layout;
+}
+
+Tensor sent_to_chosen(const WindowLayout& layout, const Tensor& upstream, const Tensor& chosen) {
+  return apply_op(SumWindows{layout, Towards::image}, upstream, chosen.detached());
+}
 
 Tensor max_pool(const Tensor& inputs, const Dims& pool_size, const PoolOptions& options) {
   return apply_op(MaxPool{{options, pool_size}}, inputs);

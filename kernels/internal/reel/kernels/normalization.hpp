@@ -61,7 +61,8 @@ struct ColumnMoments {
   void run() const;
 };
 
-/// out = (x - mean) · inverse_deviation · scale + offset, each for its column.
+/// out = (x - mean) · inverse_deviation · scale + offset, each for its column, and then
+/// + addend, unless that is null, and a ReLU if asked.
 template <class T>
 struct NormalizeColumns {
   T* out;
@@ -72,6 +73,8 @@ struct NormalizeColumns {
   const T* offset;
   int64_t rows;
   int64_t columns;
+  const T* addend;
+  bool relu;
 
   template <Isa>
   void run() const;
@@ -81,6 +84,10 @@ template <class T>
 struct NormalizeColumnsGradient : NormalizationGradient<T> {
   /// Whether the moments were those of x, so that its gradient flows through them too.
   bool own_moments;
+  /// The result, if a ReLU gave it, and otherwise null.
+  const T* rectified;
+  /// With a ReLU, it gets the gradient behind that. It may be `upstream`, and `for_x` too.
+  T* for_sum;
 
   template <Isa>
   void run() const;
