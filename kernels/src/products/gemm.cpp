@@ -100,7 +100,7 @@ void multiply_floats(const Gemm<T>& job) {
     return multiply_in_pieces(job, piece);
   }
   const auto pays_for_dots = [&](int64_t few) { return job.depth >= lesser(8 * few, 2 * lanes); };
-  const bool is_narrow = job.columns <= greater_of(lanes / 4, 1);
+  const bool is_narrow = job.columns <= lesser(lanes / 2, most_dots);
   if (is_narrow && pays_for_dots(job.columns) && job.a.column_stride == 1) {
     const Scratch<T> sums(job.rows * job.columns);
     multiply_by_dots(job, sums.data(), job.a, job.rows, job.b, job.columns);
@@ -113,10 +113,12 @@ void multiply_floats(const Gemm<T>& job) {
                      job.rows);
     return finish_from(job, sums.data(), true);
   }
-  if (is_narrow && job.a.row_stride == 1 && job.rows > job.columns &&
-      (job.depth >= 2 * lanes || job.rows >= 4 * lanes)) {
+  // Ten columns, for one, would leave over a third of their lanes idle.
+  const bool idles_lanes = 3 * job.columns <= 2 * round_up(job.columns, lanes);
+  const bool pays_to_transpose = is_narrow ? job.depth >= 2 * lanes || job.rows >= 4 * lanes
+                                           : idles_lanes && job.depth >= 4 * lanes && job.rows >= 8 * lanes;
+  if (pays_to_transpose && job.a.row_stride == 1 && job.rows > job.columns)
     return multiply_transposed(job);
-  }
   if (is_best_halved(job) && !has_few_vectors(job) && !is_long_row(job))
     return multiply_in_halves(job);
   multiply_along_rows(job);
