@@ -1,8 +1,9 @@
 // With m a row's largest logit and s the sum of exp(x - m), its loss is
 //     Σ label · (m - x) + log(s) · Σ label,
-// and its statistics are m and Σ label / s.
+// and its slope for a logit is exp(x - m) · Σ label / s - label.
 //
-// Long rows are vectorised along their length, and short ones across.
+// Long rows are vectorised along their length, and their statistics are m and Σ label / s. Short
+// ones are vectorised across, and their statistics are their slopes.
 #include <reel/kernels/softmax.hpp>
 
 #include "map_loop.hpp"
@@ -24,17 +25,17 @@ struct RowSums {
   Vec<T> exponentials;
   Vec<T> shortfall;
   Vec<T> mass;
+
+  /// A row with no label adds nothing even if all its classes are masked.
+  auto is_void() const { return (mass == 0) & (largest == -infinity<T>); }
+  Vec<T> loss() const { return shortfall + where(is_void(), 0, mass * log(exponentials)); }
+  Vec<T> scale() const { return where(is_void(), 0, mass / exponentials); }
 };
 
 /// A label of 0 adds exactly 0, even beside a masked class.
 template <class T>
 Vec<T> shortfall_of(Vec<T> label, Vec<T> largest, Vec<T> logit) {
   return where(label == 0, 0, label * (largest - logit));
-}
-
-template <class T>
-Vec<T> slope_of(Vec<T> label, Vec<T> largest, Vec<T> scale, Vec<T> logit) {
-  return exp_of_negative(logit - largest) * scale - label;
 }
 
 /// `count` numbers that lie `stride` apart, as the first lanes of a vector.
@@ -69,19 +70,43 @@ struct Columns {
   V labels[most];
 };
 
+/// Where the slopes of a group of short rows lie. Blocks of rows are stored class by class, and are
+/// as tall as the widest vector, so that the layout is the same for every instruction set.
+struct SlopeLayout {
+  SlopeLayout(int64_t first, int64_t rows, int64_t classes)
+      : start((first - first % block) * classes + first % block),
+        step(lesser(block, rows - (first - first % block))) {}
+
+  int64_t of_class(int j) const { return start + j * step; }
+
+  static constexpr int64_t block = 16;
+  int64_t start;
+  int64_t step;
+};
+
 template <class T>
-RowSums<T> sums_across(const LabelledLogits<T>& in, int64_t first, int64_t count) {
-  return with_short_rows<T>(count, in.classes, [&](const auto& rows) {
-    const Columns columns(rows, in, first);
+void losses_across(const CrossEntropy<T>& job, int64_t first, int64_t count) {
+  using V = Vec<T>;
+  with_short_rows<T, most_short_classes>(count, job.in.classes, [&](const auto& rows) {
+    Columns columns(rows, job.in, first);
     RowSums<T> sums{-infinity<T>, 0, 0, 0};
     rows.for_each_column(
         [&](int j) { sums.largest = larger_or_second(columns.logits[j], sums.largest); });
+    const V shift = where(sums.largest == -infinity<T>, 0, sums.largest);
     rows.for_each_column([&](int j) {
-      sums.exponentials += exp_of_negative(columns.logits[j] - sums.largest);
-      sums.shortfall += shortfall_of(columns.labels[j], sums.largest, columns.logits[j]);
+      V& x = columns.logits[j];
+      sums.shortfall += shortfall_of(columns.labels[j], sums.largest, x);
       sums.mass += columns.labels[j];
+      x = exp_of_negative(x - shift);
+      sums.exponentials += x;
     });
-    return sums;
+    const V scale = sums.scale();
+    const SlopeLayout slopes(first, job.in.rows, job.in.classes);
+    rows.for_each_column([&](int j) {
+      (columns.logits[j] * scale - columns.labels[j])
+          .store(job.statistics + slopes.of_class(j), count);
+    });
+    sums.loss().store(job.losses + first, count);
   });
 }
 
@@ -127,15 +152,15 @@ template <class T>
 void gradient_across(const CrossEntropyGradient<T>& job, int64_t first, int64_t count) {
   using V = Vec<T>;
   const V g = load_as<T>(job.upstream + first * job.upstream_stride, job.upstream_stride, count);
-  const V largest = V::load(job.statistics + first, count);
-  const V scale = V::load(job.statistics + job.in.rows + first, count);
-  with_short_rows<T>(count, job.in.classes, [&](const auto& rows) {
-    Columns columns(rows, job.in, first);
-    rows.for_each_column([&](int j) {
-      V& x = columns.logits[j];
-      x = where(g == 0, 0, g * slope_of(columns.labels[j], largest, scale, x));
-    });
-    rows.store(columns.logits, job.out + first * job.in.classes);
+  const SlopeLayout slopes(first, job.in.rows, job.in.classes);
+  with_short_rows<T, most_short_classes>(count, job.in.classes, [&]<class Rows>(const Rows& rows) {
+    V columns[Rows::most];
+    REEL_UNROLL
+    for (int j = 0; j < Rows::most; ++j)
+      columns[j] = j < rows.length
+                       ? where(g == 0, 0, g * V::load(job.statistics + slopes.of_class(j), count))
+                       : V(0);
+    rows.store(columns, job.out + first * job.in.classes);
   });
 }
 
@@ -152,7 +177,8 @@ void gradient_along(const CrossEntropyGradient<T> job, int64_t row) {
     for_each_vector<T>(length, [&](int64_t i, int64_t n) {
       __builtin_prefetch(x + i + ahead<T>);
       __builtin_prefetch(to + i + ahead<T>);
-      (g * slope_of(labels_at(i, n), largest, scale, V::load(x + i, n, largest))).store(to + i, n);
+      const V share = exp_of_negative(V::load(x + i, n, largest) - largest);
+      (g * (share * scale - labels_at(i, n))).store(to + i, n);
     });
   };
   if (g == 0) {
@@ -172,16 +198,11 @@ template <class T>
 template <Isa>
 void CrossEntropy<T>::run() const {
   for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
-    const RowSums<T> sums = job.in.classes <= longest_short_row<T>
-                                ? sums_across(job.in, first, count)
-                                : sums_along(job.in, first, count);
-    // A row with no label adds nothing even if all its classes are masked.
-    const auto is_void = (sums.mass == 0) & (sums.largest == -infinity<T>);
-    (sums.shortfall + where(is_void, 0, sums.mass * log(sums.exponentials)))
-        .store(job.losses + first, count);
-    where(is_void, 0, sums.largest).store(job.statistics + first, count);
-    where(is_void, 0, sums.mass / sums.exponentials)
-        .store(job.statistics + job.in.rows + first, count);
+    if (job.in.classes <= most_short_classes) return losses_across(job, first, count);
+    const RowSums<T> sums = sums_along(job.in, first, count);
+    sums.loss().store(job.losses + first, count);
+    where(sums.is_void(), 0, sums.largest).store(job.statistics + first, count);
+    sums.scale().store(job.statistics + job.in.rows + first, count);
   });
 }
 
@@ -189,7 +210,7 @@ template <class T>
 template <Isa>
 void CrossEntropyGradient<T>::run() const {
   for_each_group<T>(in.rows, in.classes, [job = *this](int64_t first, int64_t count) {
-    if (job.in.classes <= longest_short_row<T>) return gradient_across(job, first, count);
+    if (job.in.classes <= most_short_classes) return gradient_across(job, first, count);
     for (int64_t row = first; row < first + count; ++row) gradient_along(job, row);
   });
 }

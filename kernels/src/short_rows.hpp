@@ -125,22 +125,20 @@ struct ShortRows {
   /// Calls `body(first_column, columns)`. Only the last square is not full.
   template <class Body>
   void for_each_square(const Body& body) const {
-    constexpr int last = most - V::lanes;
-    if constexpr (last > 0) body(0, V::lanes);
-    body(last, length - last);
+    int first = 0;
+    if constexpr (most > V::lanes) {
+      for (; first + V::lanes < length; first += V::lanes) body(first, V::lanes);
+    }
+    body(first, length - first);
   }
 };
 
-/// Ten classes count as short wherever a vector holds eight.
-template <class T>
-inline constexpr int longest_short_row = Vec<T>::lanes == 8 ? 16 : Vec<T>::lanes;
-
-/// Returns `body(rows)` for the ShortRows that suit a `length` of up to `longest_short_row`.
-template <class T, class Body>
+/// Returns `body(rows)` for the ShortRows that suit a `length` of up to `longest`.
+template <class T, int longest, class Body>
 auto with_short_rows(int64_t count, int64_t length, const Body& body) {
   if (length <= few_lanes<T>) return body(ShortRows<T, few_lanes<T>>{count, length});
   if (length <= Vec<T>::lanes) return body(ShortRows<T, Vec<T>::lanes>{count, length});
-  return body(ShortRows<T, longest_short_row<T>>{count, length});
+  return body(ShortRows<T, longest>{count, length});
 }
 
 }  // namespace reel::kernels::inline REEL_TARGET

@@ -45,8 +45,9 @@ void for_each_part(const Extents extents, const Across& across, const Along& alo
                          });
   }
   for_each_group<T>(extents.outer, length, [&](int64_t first, int64_t count) {
-    if (length > longest_short_row<T>) return along(first, count);
-    with_short_rows<T>(count, length, [&](const auto& rows) { across(rows, first * length); });
+    if (length > most_short_classes) return along(first, count);
+    with_short_rows<T, most_short_classes>(count, length,
+                                           [&](const auto& rows) { across(rows, first * length); });
   });
 }
 

@@ -98,8 +98,9 @@ struct CrossEntropyOfRows {
 
   static std::array<Spec, 2> infer(const Tensor& /*labels*/, const Tensor& logits) {
     const DType dtype = float_dtype(logits.dtype());
+    const int64_t kept = kernels::cross_entropy_statistics(logits.shape()[-1]);
     return {Spec{logits.shape().slice(0, logits.rank() - 1), dtype},
-            Spec{{kernels::cross_entropy_statistics, row_count(logits)}, compute_dtype(dtype)}};
+            Spec{{kept * row_count(logits)}, compute_dtype(dtype)}};
   }
 
   template <class T>

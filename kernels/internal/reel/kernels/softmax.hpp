@@ -44,8 +44,13 @@ struct LabelledLogits {
   int64_t classes;
 };
 
-/// What CrossEntropy leaves for its gradient: this many arrays, each with a number for every row.
-inline constexpr int cross_entropy_statistics = 2;
+/// Rows of up to this many classes are taken several at a time, with one in each lane.
+inline constexpr int most_short_classes = 16;
+
+/// How many numbers CrossEntropy leaves for the gradient of each row.
+[[gnu::always_inline]] constexpr int64_t cross_entropy_statistics(int64_t classes) {
+  return classes <= most_short_classes ? classes : 2;
+}
 
 template <class T>
 struct CrossEntropy {
