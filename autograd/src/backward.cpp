@@ -61,7 +61,7 @@ class StepPass final : public Backward {
   bool needs(int input) const override {
     return has(record_, inputs_[input].slot, depends_on_source);
   }
-  Shape shape(int input) const override { return record_.shape_of(inputs_[input]); }
+  Shape shape(int input) const override { return inputs_[input].shape; }
   DType dtype(int input) const override { return inputs_[input].dtype; }
   const Tensor& input(int input) const override { return inputs_[input].saved; }
   const Tensor& output(int output) const override { return outputs_[output].saved; }
@@ -78,7 +78,7 @@ class StepPass final : public Backward {
 
   Tensor take_upstream(int output) override {
     const Edge& edge = outputs_[output];
-    if (!has_upstream(output)) return zeros(record_.shape_of(edge), edge.dtype);
+    if (!has_upstream(output)) return zeros(edge.shape, edge.dtype);
     Tensor& gradient = record_.gradients[edge.slot];
     return has(record_, edge.slot, is_source) ? gradient : std::move(gradient);
   }
@@ -86,17 +86,14 @@ class StepPass final : public Backward {
   void give(int input, Tensor gradient) override {
     if (!needs(input)) return;
     const Edge& edge = inputs_[input];
-    const auto sizes = record_.sizes.begin() + edge.first_size;
-    if (!std::equal(sizes, sizes + edge.rank, gradient.shape().begin(), gradient.shape().end())) {
-      gradient = summed_to(gradient, shape(input));
-    }
+    if (gradient.shape() != edge.shape) gradient = summed_to(gradient, edge.shape);
     if (gradient.dtype() != edge.dtype) gradient = cast(gradient, edge.dtype);
     Tensor& total = record_.gradients[edge.slot];
-    if (given_) given_ = std::max(*given_, fault_in(total));
+    if (!given_) return accumulate(total, std::move(gradient));
+    given_ = std::max(*given_, fault_in(total));
     accumulate(total, std::move(gradient));
-    if (const Fault fault = given_ ? fault_in(total) : Fault::none; given_ && fault > *given_) {
-      fail<ValueError>("made {} for input {}, of shape {}", to_string(fault), input, shape(input));
-    }
+    if (const Fault fault = fault_in(total); fault > *given_)
+      fail<ValueError>("made {} for input {}, of shape {}", to_string(fault), input, edge.shape);
   }
 
   /// Makes `give` refuse a NaN or an infinity that the rule was not itself given.

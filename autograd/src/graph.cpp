@@ -15,7 +15,7 @@ TapeGraph graph_of(Record& record) {
     if (edge.slot != no_slot && value_in[edge.slot] >= 0) return value_in[edge.slot];
     const int index = static_cast<int>(graph.values.size());
     TapeGraph::Value& value = graph.values.emplace_back();
-    value.spec = {record.shape_of(edge), edge.dtype};
+    value.spec = {edge.shape, edge.dtype};
     if (edge.slot == no_slot) return index;
     value.variable = variable_in[edge.slot];
     value.origin = value.variable.defined() ? Origin::variable : Origin::watched;

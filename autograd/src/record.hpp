@@ -11,13 +11,11 @@ namespace reel::detail {
 /// One input or output of a recorded op.
 struct Edge {
   Tensor saved;
-  Slot slot;
-  DType dtype;
-  uint8_t rank;
+  Slot slot = no_slot;
   /// False for an optional input that was left out.
-  bool is_present;
-  /// Where its shape starts in `Record::sizes`.
-  size_t first_size;
+  bool is_present = false;
+  DType dtype = DType::float32;
+  Shape shape;
 };
 
 struct Step {
@@ -31,7 +29,6 @@ struct Step {
 struct Record {
   std::vector<Step> steps;
   std::vector<Edge> edges;
-  std::vector<int64_t> sizes;
   SlotTable slots;
   Slot slot_count = 0;
   Variables variables;
@@ -46,9 +43,6 @@ struct Record {
   std::span<Edge> outputs_of(const Step& step) {
     return {edges.data() + step.first_edge + step.input_count,
             static_cast<size_t>(step.output_count)};
-  }
-  Shape shape_of(const Edge& edge) const {
-    return Shape(std::span(sizes).subspan(edge.first_size, edge.rank));
   }
 };
 

@@ -38,7 +38,6 @@ class detail::Tape final : public Pausable {
   void clear() {
     record_.steps.clear();
     record_.edges.clear();
-    record_.sizes.clear();
     record_.slots.clear();
     record_.slot_count = 0;
     record_.variables.clear();
@@ -74,18 +73,20 @@ class detail::Tape final : public Pausable {
 
   void record(RuleMaker make_rule, const void* op, Saves saves, Inputs inputs,
               std::span<const Tensor> outputs) override {
-    int tracked = 0;
-    for (const Tensor* input : inputs) tracked += tracks(*input) ? 1 : 0;
-    if (tracked == 0 || is_paused()) return;
-
+    if (is_paused()) return;
     const size_t first_edge = record_.edges.size();
+    int tracked = 0;
+    for (const Tensor* input : inputs)
+      tracked += add_edge(*input, slot_of(*input)).slot != no_slot ? 1 : 0;
+    if (tracked == 0) return record_.edges.resize(first_edge);
+
     for (size_t i = 0; i < inputs.size(); ++i) {
-      const Slot slot = slot_of(*inputs[i]);
-      add_edge(*inputs[i], slot, keeps_input(saves, i, tracked > (slot == no_slot ? 0 : 1)));
+      Edge& edge = record_.edges[first_edge + i];
+      if (keeps_input(saves, i, tracked > (edge.slot == no_slot ? 0 : 1))) edge.saved = *inputs[i];
     }
     for (const Tensor& output : outputs) {
-      add_edge(output, is_float(output.dtype()) ? new_slot(output.id()) : no_slot,
-               includes(saves, Saves::outputs));
+      Edge& edge = add_edge(output, is_float(output.dtype()) ? new_slot(output.id()) : no_slot);
+      if (includes(saves, Saves::outputs)) edge.saved = output;
     }
     record_.steps.push_back({make_rule(op), first_edge, static_cast<int>(inputs.size()),
                              static_cast<int>(outputs.size())});
@@ -147,12 +148,9 @@ class detail::Tape final : public Pausable {
     return record_.slot_count++;
   }
 
-  void add_edge(const Tensor& tensor, Slot slot, bool keep) {
-    if (!tensor.defined())
-      return record_.edges.push_back({{}, no_slot, DType::float32, 0, false, 0});
-    record_.edges.push_back({keep ? tensor : Tensor(), slot, tensor.dtype(),
-                             static_cast<uint8_t>(tensor.rank()), true, record_.sizes.size()});
-    for (const int64_t size : tensor.shape()) record_.sizes.push_back(size);
+  [[gnu::always_inline]] Edge& add_edge(const Tensor& tensor, Slot slot) {
+    if (!tensor.defined()) return record_.edges.emplace_back();
+    return record_.edges.emplace_back(Tensor(), slot, true, tensor.dtype(), tensor.shape());
   }
 
   Record record_;

@@ -51,6 +51,8 @@ Tensor& Variable::unshared() const {
   return current;
 }
 
+void* Variable::mutable_raw_data() const { return const_cast<void*>(unshared().raw_data()); }
+
 void Variable::refuse_undefined() { fail("the variable is undefined: it was never given a value"); }
 
 }  // namespace reel

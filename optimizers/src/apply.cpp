@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstring>
 #include <reel/core/no_recording.hpp>
-#include <reel/internal/element.hpp>
 #include <reel/ops/conversion.hpp>
 
 #include "state.hpp"
@@ -31,12 +30,6 @@ Tensor fitted(const Tensor& gradient, const Weight& weight) {
   gradient.raw_data();  // refuses a placeholder
   if (gradient.is_contiguous() && gradient.dtype() == weight.working.dtype()) return gradient;
   return contiguous(cast(gradient, weight.working.dtype()));
-}
-
-/// The elements, moved to memory of their own if a tensor shares them.
-void* own_elements(const Variable& variable) {
-  return with_type(variable.dtype(),
-                   [&]<class T>() -> void* { return variable.mutable_data<T>(); });
 }
 
 double scaled_norm(const Target& target) {
@@ -90,8 +83,8 @@ void OptimizerState::gather_targets(const Tensors& gradients, const Variables& v
   if (targets_.empty()) fail<ValueError>("all {} gradients are undefined", gradients.size());
   if (!may_throw && !has_several_passes) return;
   // If memory runs out, it should do so before the first pass has changed anything.
-  for (const Variable& variable : variables_) own_elements(variable);
-  for (const NamedVariable& slot : slots_) own_elements(slot.variable);
+  for (const Variable& variable : variables_) variable.mutable_raw_data();
+  for (const NamedVariable& slot : slots_) slot.variable.mutable_raw_data();
   if (may_throw) remember_values();
 }
 
@@ -122,7 +115,7 @@ void OptimizerState::take_step() {
       for (Target& target : targets_) {
         const Variable& accumulator = target.weight->accumulator;
         target.gradient = {};
-        std::memset(own_elements(accumulator), 0,
+        std::memset(accumulator.mutable_raw_data(), 0,
                     accumulator.size() * size_of(accumulator.dtype()));
       }
     }

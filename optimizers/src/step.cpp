@@ -6,19 +6,10 @@
 
 namespace reel::optimizers {
 
-namespace {
-
-void* elements_of(const Variable& variable) {
-  if (variable.dtype() == DType::float64) return variable.mutable_data<double>();
-  return variable.mutable_data<float>();
-}
-
-}  // namespace
-
 kernels::UpdateArrays arrays_of(const Variable& value, const Tensor& gradient) {
   return {.size = value.size(),
           .is_double = value.dtype() == DType::float64,
-          .value = elements_of(value),
+          .value = value.mutable_raw_data(),
           .gradient = gradient.raw_data(),
           .slots = {},
           .direction = nullptr,
@@ -29,7 +20,7 @@ kernels::UpdateArrays arrays_of(const Variable& value, const Tensor& gradient) {
 
 kernels::UpdateArrays arrays_of(Target& target, int slots, bool gives_direction) {
   kernels::UpdateArrays arrays = arrays_of(target.weight->working, target.gradient);
-  for (int i = 0; i < slots; ++i) arrays.slots[i] = elements_of(target.weight->slots[i]);
+  for (int i = 0; i < slots; ++i) arrays.slots[i] = target.weight->slots[i].mutable_raw_data();
   if (gives_direction) {
     target.direction = Tensor::uninitialized(target.gradient.shape(), target.gradient.dtype());
     arrays.direction = target.direction.mutable_raw_data();

@@ -42,6 +42,7 @@ class Variable {
   T* mutable_data() const {
     return unshared().mutable_data<T>();
   }
+  void* mutable_raw_data() const;
 
   bool defined() const { return state_ != nullptr; }
   const Shape& shape() const { return constant().shape(); }
