@@ -147,15 +147,27 @@ struct ConvMaxPool {
   }
 };
 
+/// Leaves out the last lines of the convolution if no pool covers them.
+void drop_uncovered(WindowLayout& convolution, WindowLayout& pooling) {
+  for (int back = 1; back <= spatial_rank(pooling.image); ++back) {
+    kernels::WindowAxis& pools = pooling.windows.axes[kernels::window_axes - back];
+    pools.image =
+        std::min(pools.image, (pools.windows - 1) * pools.stride + pools.taps - pools.before);
+    convolution.windows.axes[kernels::window_axes - back].windows = pools.image;
+    convolution.windowed[-1 - back] = pooling.image[-1 - back] = pools.image;
+  }
+}
+
 }  // namespace
 
 Tensor conv_max_pool(const Tensor& inputs, const Tensor& kernel, const Tensor& bias,
                      FusedActivation activation, const ConvOptions& options, const Dims& pool_size,
                      const PoolOptions& pool_options) {
-  const Geometry geometry =
+  Geometry geometry =
       with_context("conv", [&] { return geometry_of(inputs, kernel, bias, options); });
-  const WindowLayout pooling = with_context(
+  WindowLayout pooling = with_context(
       "max_pool", [&] { return pools_over(geometry.layout.windowed, pool_size, pool_options); });
+  if (pooling.windowed.product() > 0) drop_uncovered(geometry.layout, pooling);
   return apply_op(ConvMaxPool{geometry, pooling, activation}, inputs, kernel, bias)[0];
 }
 

@@ -87,6 +87,20 @@ TEST_CASE("a convolution takes over the ReLU and the max pooling after it") {
               sample({2, 20, 2}, 1), 2);
 }
 
+TEST_CASE("the lines of a convolution that no pool covers are left out, whatever its method") {
+  for (const int64_t side : {7, 13, 16, 23}) {
+    for (const int64_t taps : {1, 3, 5}) {
+      CAPTURE(side);
+      CAPTURE(taps);
+      check_model(chain({Conv2D(24, taps), MaxPooling2D({2, 3})}), sample({8, side, side, 16}, 1),
+                  1);
+    }
+  }
+  check_model(
+      chain({Conv3D(3, 2, {.strides = 2, .padding = "same"}), MaxPooling3D(2, {.strides = 3})}),
+      sample({2, 7, 8, 13, 2}, 1), 1);
+}
+
 TEST_CASE("a large batch is convolved and pooled a few images at a time") {
   constexpr DType wide = DType::float64;
   // 25 shares of two images, and one of one.
