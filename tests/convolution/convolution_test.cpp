@@ -141,6 +141,13 @@ TEST_CASE("Winograd's way matches plain loops") {
              {{9, 12, 11, 32}, {5, 5, 32, 70}}});
 }
 
+TEST_CASE("Winograd's tiles may overhang an image by any amount") {
+  for (const int64_t side : {2, 3, 5, 6, 7, 18}) {
+    check_all({{{24, side, side + 1, 40}, {3, 3, 40, 33}, same},
+               {{24, side + 3, side + 2, 33}, {3, 3, 33, 40}}});
+  }
+}
+
 TEST_CASE("depthwise convolution and narrow groups match plain loops") {
   check_all({{{2, 9, 11, 35}, {3, 3, 1, 35}, same},
              {{2, 12, 13, 16}, {5, 5, 1, 16}, {2, "same"}},

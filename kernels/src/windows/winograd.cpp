@@ -140,7 +140,7 @@ void multiply_tiles(const Sides<float>& sides, const Kernel& kernel, const Tiles
   const Scratch<float> memory((points + 1) * step);
   const Planes products{memory.data(), round_up(sides.target_channels, lanes), step};
   const Planes patches{products.at(1), round_up(sides.source_channels, lanes), step};
-  to_points<side>(patches, tiles, source);
+  const RowCounts rows = to_points<side>(patches, tiles, source);
   for (int point = 0; point < points; ++point) {
     own_results.fetch_share();
     next_source.fetch_share();
@@ -151,7 +151,7 @@ void multiply_tiles(const Sides<float>& sides, const Kernel& kernel, const Tiles
         // Whole vectors are quicker to store, and the next group overwrites the excess.
         multiply<float>({products.at(point) + channel, products.stride,
                          patches.at(point) + group * sides.depth, patches.stride, 1,
-                         kernel.at(point, part), part.stride(), tiles.count,
+                         kernel.at(point, part), part.stride(), rows.at(point),
                          lesser(part.stride(), products.stride - channel), sides.depth});
       }
     }
@@ -194,7 +194,7 @@ bool is_best_overlapped(const Convolve<float>& job) {
   const Tiles of_windows(job.windows, down.windows, across.windows);
   return job.towards == Towards::image && job.bias == nullptr &&
          job.activation == Activation::linear && job.windows.batch >= 8 &&
-         of_windows.down * of_windows.across <= 64 &&
+         of_windows.per_image() <= 64 &&
          5 * of_windows.count <= 4 * Tiles(job.windows, down.image, across.image).count;
 }
 
@@ -206,7 +206,7 @@ void overlap_patches(const Convolve<float>& job, bool& is_spoilt) {
   const Images<float> results = image_of(job, job.target);
   const TransformedKernel<kernel_side> kernel(sides, false);
   const Tiles all(job.windows, source.height, source.length);
-  const int64_t each = all.down * all.across;
+  const int64_t each = all.per_image();
   const int64_t images = all.count / each;
   const int64_t image_size = results.height * results.length * results.channels;
   const int64_t together =
@@ -237,7 +237,7 @@ void sum_at_points(const Planes& sums, const Tiles& all, int64_t most_tiles,
     const Tiles next = all.part(first + block_tiles, first + 2 * block_tiles);
     Prefetcher next_image = next.prefetcher(image);
     Prefetcher next_upstream = next.prefetcher(upstream);
-    to_points<patch_side>(patches, tiles, image);
+    const RowCounts rows = to_points<patch_side>(patches, tiles, image);
     to_points<tile_side>(factors, tiles, upstream);
     for (int point = 0; point < points; ++point) {
       next_image.fetch_share();
@@ -245,7 +245,7 @@ void sum_at_points(const Planes& sums, const Tiles& all, int64_t most_tiles,
       for (int64_t column = 0; column < sums.stride; column += width) {
         multiply<float>({sums.at(point) + column, sums.stride, patches.at(point), 1, patches.stride,
                          factors.at(point) + column, factors.stride, image.columns,
-                         lesser(width, sums.stride - column), tiles.count, first > 0});
+                         lesser(width, sums.stride - column), rows.at(point), first > 0});
       }
     }
   }
@@ -308,8 +308,11 @@ bool suits(const Convolution& convolution) {
   const int64_t channels = convolution.channels / convolution.groups;
   const int64_t filters = convolution.filters / convolution.groups;
   const double matrix = static_cast<double>(channels) * vectors(filters);
-  const double tile_cost = points * matrix + patch_cost * (vectors(channels) + vectors(filters));
   const Tiles tiles(convolution.windows, down.windows, across.windows);
+  const double points_each = static_cast<double>(tiles.down.points() * tiles.across.points()) /
+                             static_cast<double>(tiles.per_image());
+  const double tile_cost =
+      points_each * matrix + patch_cost * (vectors(channels) + vectors(filters));
   return static_cast<double>(tiles.count) * tile_cost + kernel_cost * matrix <
          static_cast<double>(convolution.windows.count() * convolution.windows.taps()) * matrix;
 }

@@ -77,21 +77,55 @@ struct StripPixels {
   int64_t steps[side];
 };
 
-/// Calls `body(y, tile, points)` for each row of each tile's points, which lie `planes.step` apart.
-template <class Body>
+/// Where one row of a tile's points lies.
+template <class Element>
+struct RowOfPoints {
+  Element* first;
+  Element* second;
+  Element* last;
+  int64_t step;
+
+  Element* operator[](int x) const {
+    return x == 0 ? first : x + 1 < patch_side ? second + (x - 1) * step : last;
+  }
+};
+
+/// Calls `body(y, tile, row)` for each row of each tile's points. Those left out are at `outside`.
+template <class Element, class Body>
 [[gnu::always_inline]] inline void for_each_row_of_points(const Planes planes, const Strip& strip,
-                                                          const Body& body) {
+                                                          Element* outside, const Body& body) {
+  constexpr int last = patch_side - 1;
   for (int y = 0; y < patch_side; ++y) {
-    float* row = planes.at(y * patch_side, strip.first) + strip.channel;
-    for (int64_t tile = 0; tile < strip.tiles; ++tile, row += planes.stride) body(y, tile, row);
+    const bool lacks_all = (y == 0 && strip.lacks_top) || (y == last && strip.lacks_bottom);
+    const auto start_of = [&](int x) {
+      return lacks_all ? outside
+                       : planes.at(y * patch_side + x, strip.before.at(y, x)) + strip.channel;
+    };
+    const int64_t stride = lacks_all ? 0 : planes.stride;
+    RowOfPoints<Element> next{start_of(0), start_of(1), start_of(last),
+                              lacks_all ? 0 : planes.step};
+    for (int64_t tile = 0; tile < strip.tiles; ++tile) {
+      RowOfPoints<Element> row = next;
+      if (tile == 0 && strip.lacks_left) {
+        row.first = outside;
+      } else {
+        next.first += stride;
+      }
+      if (tile + 1 == strip.tiles && strip.lacks_right) row.last = outside;
+      next.second += stride;
+      next.last += stride;
+      body(y, tile, row);
+    }
   }
 }
 
+/// What lies beyond the images, and at the points that are left out.
+inline constexpr float zeros[Strip::most_channels] = {};
+
 /// Fills a row of `planes` for each tile, from its square of `side` pixels.
 template <int side>
-[[gnu::noinline, gnu::flatten]] void to_points(const Planes planes, const Tiles& tiles,
-                                               const Images<const float> images) {
-  static constexpr float zeros[Strip::most_channels] = {};
+[[gnu::noinline, gnu::flatten]] RowCounts to_points(const Planes planes, const Tiles& tiles,
+                                                    const Images<const float> images) {
   const auto transform = [](const Line<side>& line) {
     if constexpr (side == patch_side) {
       return spread(line);
@@ -99,8 +133,9 @@ template <int side>
       return evaluate(line);
     }
   };
+  float unwanted[Strip::most_channels];
   Halfway halfway;
-  tiles.for_each_strip(images.columns, [&](const Strip strip) {
+  return tiles.for_each_strip(images.columns, [&](const Strip strip) {
     const StripPixels<side, const float> square(images, strip, zeros);
     const auto clear = [&](int64_t begin, int64_t end) {
       for (int64_t x = begin; x < end; ++x) {
@@ -117,12 +152,12 @@ template <int side>
         })).for_each([&](int y, V value) { value.store(halfway.at[y][x] + i); });
       });
     });
-    for_each_row_of_points(planes, strip, [&](int y, int64_t tile, float* row) {
+    for_each_row_of_points(planes, strip, unwanted, [&](int y, int64_t tile, const auto& row) {
       const auto* const pixels = halfway.at[y] + tile * strip.tile_side;
       for_each_vector_of(strip, [&](int64_t i, int64_t) {
         transform(line_of<side>([&](int x) {
           return V::load(pixels[x] + i);
-        })).for_each([&](int x, V value) { value.store(row + x * planes.step + i); });
+        })).for_each([&](int x, V value) { value.store(row[x] + i); });
       });
     });
   });
@@ -135,15 +170,14 @@ template <int side>
                                                  Activation activation, bool& is_spoilt) {
   FiniteWatch<0, side - 1> watch;
   float unwanted[Strip::most_channels] = {};
-  static constexpr float zeros[Strip::most_channels] = {};
   const V floor = activation == Activation::relu ? 0 : -std::numeric_limits<float>::infinity();
   Halfway halfway;
   tiles.for_each_strip(images.columns, [&](const Strip strip) {
-    for_each_row_of_points(planes, strip, [&](int y, int64_t tile, const float* row) {
+    for_each_row_of_points(planes, strip, zeros, [&](int y, int64_t tile, const auto& row) {
       auto* const pixels = halfway.at[y] + tile * side;
       for_each_vector_of(strip, [&](int64_t i, int64_t n) {
         gather<side>(line_of<patch_side>([&](int x) {
-          return V::load(row + x * planes.step + i, n);
+          return V::load(row[x] + i, n);
         })).for_each([&](int x, V value) { value.store(pixels[x] + i); });
       });
     });
@@ -178,11 +212,11 @@ template <int tile_side>
   float unwanted[Strip::most_channels] = {};
   Halfway halfway;
   tiles.for_each_strip(images.columns, [&](const Strip strip) {
-    for_each_row_of_points(planes, strip, [&](int y, int64_t tile, const float* row) {
+    for_each_row_of_points(planes, strip, zeros, [&](int y, int64_t tile, const auto& row) {
       auto* const pixels = halfway.at[y] + tile * tile_side;
       for_each_vector_of(strip, [&](int64_t i, int64_t n) {
         unspread(line_of<patch_side>([&](int x) {
-          return V::load(row + x * planes.step + i, n);
+          return V::load(row[x] + i, n);
         })).for_each([&](int x, V value) {
           if (x < patch_side - tile_side && tile > 0) value += V::load(pixels[x] + i);
           value.store(pixels[x] + i);
