@@ -349,7 +349,9 @@ void direct::differentiate(const KernelGradient<T>& job) {
     panel.a_segments = segments;
     panel.rows = lesser(height, rows - row);
     panel.columns = lesser(panel_width<T>, filters - column);
-    const bool packs = panel.columns % Vec<T>::lanes != 0 || job.filters > panel_width<T>;
+    // A few rows read the upstream gradient too seldom to repay a compact copy.
+    const int64_t most_in_place = (panel.rows <= 32 ? 4 : 1) * panel_width<T>;
+    const bool packs = panel.columns % Vec<T>::lanes != 0 || job.filters > most_in_place;
     const Scratch<T> packed(packs ? chunk_windows * panel_width<T> : 0);
 
     for (int64_t chunk = chunks * piece / pieces; chunk < chunks * (piece + 1) / pieces; ++chunk) {

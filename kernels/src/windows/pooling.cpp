@@ -51,9 +51,11 @@ void fill_tiles(const SumWindows<T>& job) {
     bundle.load(shares, source);
     bundle.load(numbers, chosen);
     bundle.for_each_pixel([&](int p) { shares[p] *= scale; });
-    for (const Tap& tap : bundle.stretch)
-      bundle.scatter(image, tap,
-                     [&](int p) { return where(numbers[p] == tap.number, shares[p], V(0)); });
+    for (const Tap& tap : bundle.stretch) {
+      bundle.scatter(image, tap, [&, number = V(tap.number)](int p) {
+        return where(numbers[p] == number, shares[p], V(0));
+      });
+    }
   };
   StretchWalk(job.windows, Towards::windows, job.channels).walk_all([&](const Stretch& stretch) {
     for_each_uniform_bundle<T>(stretch, job.channels, fill);
