@@ -109,9 +109,8 @@ template <class Cell, class T>
 
     store_each<Cell::gates>(d_r, for_products + i, units, n);
     store_each<Cell::gates>(d_x, past + units + i, units, n);
-    if (!Cell::adds_products)
-      store_each<Cell::gates>(d_r, job.for_recurrent_product + at * Cell::gates * units + i, units,
-                              n);
+    store_each<Cell::gates - Cell::summed_gates>(d_r + Cell::summed_gates,
+                                                 past + (1 + Cell::gates) * units + i, units, n);
   });
 }
 

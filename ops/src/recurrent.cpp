@@ -127,8 +127,18 @@ struct Fused {
   }
 
   /// The part of each row of a history that follows h, and has a place for each gate.
-  static Tensor gates_in(const Tensor& past, int64_t units) {
-    return past.view({past.shape()[0], Cell::gates * units}, past.strides(), units);
+  static Tensor gates_in(const Tensor& past, int64_t units, int gates = Cell::gates) {
+    return past.view({past.shape()[0], gates * units}, past.strides(), units);
+  }
+
+  /// Joins `use(part)` for the parts of a history's `gradients` that are for the state's products.
+  template <class Use>
+  static Tensor for_state_products(const Tensor& gradients, int64_t units, const Use& use) {
+    if (Cell::summed_gates == Cell::gates) return use(gradients);
+    return concatenate(
+        {use(gradients(ellipsis, Slice{0, Cell::summed_gates * units})),
+         use(gradients(ellipsis, Slice{Cell::gates * units, gradients.shape()[-1]}))},
+        -1);
   }
 
   void forward(const Tensor& x, const Tensor& kernel, const Tensor& bias, const Tensor& recurrent,
@@ -180,29 +190,33 @@ struct Fused {
     const int64_t rows = past.shape()[0];
     const int64_t units = recurrent.shape()[0];
     const Tensor for_projected = gates_in(past, units);
-    const Tensor for_product = Cell::adds_products
-                                   ? for_projected
-                                   : Tensor::uninitialized(for_projected.shape(), x.dtype());
+    const Tensor gradients = gates_in(past, units, 2 * Cell::gates - Cell::summed_gates);
     with_float_type(x.dtype(), [&]<class T>() {
       launch(kernels::RecurrenceGradient<Cell, T>{
           {output_data<T>(for_state[0]), output_data<T>(for_state[1])},
           output_data<T>(past),
-          output_data<T>(for_product),
           data_or_null<T>(upstream),
           describe<T>(x, recurrent, pass.input(mask))});
     });
 
     const Tensor old_h = past.view({units, rows}, {1, past.shape()[1]});
     const Tensor x_by_feature = x.view({x.shape()[2], rows}, {1, x.shape()[2]});
-    if (pass.needs(recurrent_kernel)) pass.give(recurrent_kernel, matmul(old_h, for_product));
+    if (pass.needs(recurrent_kernel)) {
+      pass.give(recurrent_kernel, for_state_products(gradients, units, [&](const Tensor& part) {
+                  return matmul(old_h, part);
+                }));
+    }
     if (pass.needs(input_kernel)) pass.give(input_kernel, matmul(x_by_feature, for_projected));
     if (pass.needs(features)) {
       pass.give(features,
                 reshape(matmul(for_projected, transpose(pass.input(input_kernel))), x.shape()));
     }
-    // Giving sums these over their rows.
-    pass.give(recurrent_bias, for_product);
-    pass.give(input_bias, for_projected);
+    if (pass.needs(input_bias) || pass.needs(recurrent_bias)) {
+      const Tensor sums = sum(gradients, 0);
+      pass.give(input_bias, sums(Slice{0, Cell::gates * units}));
+      if (pass.needs(recurrent_bias))
+        pass.give(recurrent_bias, for_state_products(sums, units, std::identity()));
+    }
     pass.give(initial_h, std::move(for_state[0]));
     pass.give(initial_c, std::move(for_state[1]));
   }

@@ -16,8 +16,8 @@ struct SimpleCell {
   static constexpr int gates = 1;
   static constexpr int states = 1;
   static constexpr int keeps = 1;
-  /// Whether x and r enter only as their sum, and so have one gradient.
-  static constexpr bool adds_products = true;
+  /// In this many of the first gates, x and r enter only as their sum, and so have one gradient.
+  static constexpr int summed_gates = 1;
 
   template <class V, class Squash, class Gate>
   [[gnu::always_inline]] static void advance(const V* x, const V* r, V* state, V* kept,
@@ -35,7 +35,7 @@ struct LstmCell {
   static constexpr int gates = 4;
   static constexpr int states = 2;
   static constexpr int keeps = 6;
-  static constexpr bool adds_products = true;
+  static constexpr int summed_gates = 4;
   enum { input, forget, candidate, output, old_c, squashed_c };
 
   template <class V, class Squash, class Gate>
@@ -69,7 +69,7 @@ struct GruCell {
   static constexpr int gates = 3;
   static constexpr int states = 1;
   static constexpr int keeps = 4;
-  static constexpr bool adds_products = false;
+  static constexpr int summed_gates = 2;
   enum { update, reset, candidate, before_reset };
 
   template <class V, class Squash, class Gate>
@@ -129,10 +129,9 @@ template <class Cell, class T>
 struct RecurrenceGradient {
   /// The gradient of the final state on entry, and of the initial one on return.
   T* for_state[2];
-  /// On return it holds the gradient of the inputs' products, where those once were.
+  /// On return it holds the gradient of the inputs' products, where those once were, and then that
+  /// of the state's products for the gates that are not summed.
   T* history;
-  /// [batch, steps, gates · units]. If the cell adds its products, that gradient serves instead.
-  T* for_recurrent_product;
   /// The gradient of `sequence`, or null.
   const T* upstream;
   Sequences<T> in;
