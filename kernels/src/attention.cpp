@@ -37,6 +37,45 @@ int64_t heads_per_task(const AttentionInputs<T>& in) {
                    16);
 }
 
+/// A head's keys or values, as the right side of products. They are packed unless only a target or
+/// two use them, as in decoding.
+template <class T>
+class HeadMatrix {
+ public:
+  HeadMatrix(int64_t targets, int64_t depth, int64_t columns)
+      : packs_(targets > 2),
+        depth_(depth),
+        columns_(columns),
+        packed_(packs_ ? depth : 0, columns) {}
+
+  void use(Matrix<T> matrix) {
+    matrix_ = matrix;
+    if (packs_) packed_.pack(matrix, depth_, columns_);
+  }
+
+  /// c = a · the first `depth` rows and `columns` columns.
+  void multiply_part(T* c, int64_t c_stride, Matrix<T> a, int64_t rows, int64_t depth,
+                     int64_t columns) const {
+    if (packs_) return packed_.multiply_part(c, c_stride, a, rows, depth, columns);
+    Gemm<T>{.c = c,
+            .c_stride = c_stride,
+            .a = a,
+            .b = matrix_,
+            .rows = rows,
+            .columns = columns,
+            .depth = depth,
+            .serial = true}
+        .template run<target>();
+  }
+
+ private:
+  bool packs_;
+  int64_t depth_;
+  int64_t columns_;
+  Matrix<T> matrix_{};
+  PackedMatrix<T> packed_;
+};
+
 /// The attention weights of one block after another, for one head's keys.
 template <class T>
 class Weights {
@@ -44,7 +83,7 @@ class Weights {
   explicit Weights(const AttentionInputs<T>& in)
       : in_(in),
         stride_(round_up(in.sources, V::lanes) | V::lanes),
-        keys_(in.depth, in.sources),
+        keys_(in.targets, in.depth, in.sources),
         values_(block_height(in) * stride_) {}
 
   /// Whole vectors to a row, and an odd number of them, so that rows do not compete for cache sets.
@@ -52,7 +91,7 @@ class Weights {
   Matrix<T> matrix() const { return {values_.data(), stride_, 1}; }
 
   void use_keys_of(int64_t entry, int64_t key_head) {
-    keys_.pack(in_.key.at(entry, key_head).transposed(), in_.depth, in_.sources);
+    keys_.use(in_.key.at(entry, key_head).transposed());
   }
 
   [[gnu::flatten]] void compute(const Block& block) {
@@ -113,7 +152,7 @@ class Weights {
 
   const AttentionInputs<T> in_;
   int64_t stride_;
-  PackedMatrix<T> keys_;
+  HeadMatrix<T> keys_;
   Scratch<T> values_;
 };
 
@@ -145,13 +184,13 @@ void Attention<T>::run() const {
   const int64_t out_stride = in.heads * in.value_depth;
   parallel_for(in.batch * in.heads * parts, heads_per_task(in), [&](int64_t begin, int64_t end) {
     Weights<T> weights(in);
-    PackedMatrix<T> values(in.sources, in.value_depth);
+    HeadMatrix<T> values(in.targets, in.sources, in.value_depth);
     for (int64_t task = begin; task < end; ++task) {
       const int64_t entry = task / parts / in.heads;
       const int64_t head = task / parts % in.heads;
       const int64_t key_head = head / (in.heads / in.key_heads);
       weights.use_keys_of(entry, key_head);
-      values.pack(in.value.at(entry, key_head), in.sources, in.value_depth);
+      values.use(in.value.at(entry, key_head));
       for (int64_t first = task % parts * height; first < in.targets; first += parts * height) {
         const Block block = block_at(in, entry, head, first);
         weights.compute(block);

@@ -22,8 +22,9 @@ TEST_CASE("attention matches its definition") {
   struct Sizes {
     int64_t batch, targets, sources, heads, key_heads, depth, value_depth;
   };
-  for (const Sizes& s : {Sizes{2, 5, 7, 2, 2, 3, 4}, Sizes{1, 150, 131, 1, 1, 20, 70},
-                         Sizes{3, 37, 40, 4, 2, 16, 8}}) {
+  for (const Sizes& s :
+       {Sizes{2, 5, 7, 2, 2, 3, 4}, Sizes{1, 150, 131, 1, 1, 20, 70}, Sizes{3, 37, 40, 4, 2, 16, 8},
+        Sizes{2, 1, 131, 4, 2, 35, 70}, Sizes{2, 2, 9, 2, 2, 16, 8}}) {
     const Tensors inputs{sample({s.batch, s.targets, s.heads, s.depth}, 1),
                          sample({s.batch, s.sources, s.key_heads, s.depth}, 2),
                          sample({s.batch, s.sources, s.key_heads, s.value_depth}, 3)};
