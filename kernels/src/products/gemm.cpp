@@ -60,9 +60,14 @@ template <class T>
 void multiply_along_rows(const Gemm<T>& job) {
   if (is_long_row(job)) return multiply_long_row(job);
   if (has_few_vectors(job)) return multiply_few_vectors(job);
-  if (job.depth <= most_shallow && job.rows <= 8 && job.columns > 4 * panel_width<T> &&
-      job.b.column_stride == 1) {
-    return multiply_shallow(job);
+  if (job.depth <= most_shallow && job.rows <= 8 && job.columns > 4 * panel_width<T>) {
+    if (job.b.column_stride == 1) return multiply_shallow(job);
+    if (job.columns * job.depth <= task_elements) {
+      const Scratch<T> upright(job.depth * round_up(job.columns, Vec<T>::lanes));
+      Gemm<T> packed = job;
+      packed.b = {upright.data(), pack_panel(upright.data(), job.b, job.depth, job.columns), 1};
+      return multiply_shallow(packed);
+    }
   }
   multiply_blocks(job);
 }
@@ -115,8 +120,9 @@ void multiply_floats(const Gemm<T>& job) {
   }
   // Ten columns, for one, would leave over a third of their lanes idle.
   const bool idles_lanes = 3 * job.columns <= 2 * round_up(job.columns, lanes);
-  const bool pays_to_transpose = is_narrow ? job.depth >= 2 * lanes || job.rows >= 4 * lanes
-                                           : idles_lanes && job.depth >= 4 * lanes && job.rows >= 8 * lanes;
+  const bool pays_to_transpose =
+      is_narrow ? job.depth >= 2 * lanes || job.rows >= 4 * lanes
+                : idles_lanes && job.depth >= 4 * lanes && job.rows >= 8 * lanes;
   if (pays_to_transpose && job.a.row_stride == 1 && job.rows > job.columns)
     return multiply_transposed(job);
   if (is_best_halved(job) && !has_few_vectors(job) && !is_long_row(job))
