@@ -198,7 +198,32 @@ int64_t task_length(const Loop& loop) {
   return kernels::round_up(kernels::grain_for(loop.cost), tile_elements);
 }
 
+/// Computes each distinct result once and copies it, if all inputs repeat along some axis. Says
+/// whether they do.
+bool map_distinct(const Loop& loop, Inputs inputs, const Tensor& out) {
+  Shape distinct = Dims::filled(out.rank(), 1);
+  Strides strides[most_loop_inputs];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    strides[i] = broadcast_strides(*inputs[i], out.shape());
+    for (int axis = 0; axis < out.rank(); ++axis) {
+      if (strides[i][axis] != 0) distinct[axis] = out.shape()[axis];
+    }
+  }
+  if (8 * distinct.product() > out.size()) return false;
+  Tensor views[most_loop_inputs];
+  const Tensor* addresses[most_loop_inputs];
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    views[i] = inputs[i]->view(distinct, strides[i]);
+    addresses[i] = &views[i];
+  }
+  const Tensor results = Tensor::uninitialized(distinct, out.dtype());
+  map(loop, {addresses, inputs.size()}, results);
+  copy_into(out, results);
+  return true;
+}
+
 [[gnu::noinline]] void map_strided(const Loop& loop, Inputs inputs, const Tensor& out) {
+  if (out.size() >= fewest_elements_to_spare && map_distinct(loop, inputs, out)) return;
   Tensor untangled[most_loop_inputs];
   const Tensor* addresses[most_loop_inputs];
   for (size_t i = 0; i < inputs.size(); ++i) {

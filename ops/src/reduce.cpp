@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <reel/internal/layout.hpp>
 #include <reel/internal/reduce.hpp>
+#include <reel/ops/arithmetic.hpp>
+#include <reel/ops/creation.hpp>
 #include <reel/ops/views.hpp>
 
 namespace reel {
@@ -64,6 +66,31 @@ bool is_broadcast(const Tensor& x) {
 /// `count` positions of `x` along `axis`, from `first` on.
 Tensor stretch(const Tensor& x, int axis, int64_t first, int64_t count) {
   return x.view(x.shape().with(axis, count), x.strides(), first * x.strides()[axis]);
+}
+
+void reduce_in_slabs(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis,
+                     const Tensor& out) {
+  if (x.size() <= slab_elements || (x.dtype() == dtype && !is_broadcast(x))) {
+    return reduce_with(pass, dtype, x, axis, out);
+  }
+  const Dims order = memory_order(x);
+  const auto cut =
+      static_cast<int>(*std::ranges::find_if(order, [&](int64_t i) { return x.shape()[i] > 1; }));
+  const int64_t length = x.shape()[cut];
+  const int64_t step = std::max<int64_t>(slab_elements / (x.size() / length), 1);
+  const bool is_reduced = has_bit(axis.mask(x.rank()), cut);
+  const Shape kept = OverAxes{axis}.kept_shape(x.shape());
+  const Tensor parts =
+      Tensor::uninitialized(is_reduced ? kept.with(cut, (length + step - 1) / step) : kept, dtype);
+  for (int64_t first = 0; first < length; first += step) {
+    const int64_t count = std::min(step, length - first);
+    const Tensor place = is_reduced ? stretch(parts, cut, first / step, 1)  //
+                                    : stretch(parts, cut, first, count);
+    const Tensor part = Tensor::uninitialized(place.shape(), dtype);
+    reduce_in_slabs(pass, dtype, stretch(x, cut, first, count), axis, part);
+    copy_into(place, part);
+  }
+  reduce_with(pass, dtype, parts, axis, out);
 }
 
 }  // namespace
@@ -131,29 +158,24 @@ void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis
   copy_into(out.view(current.shape(), result_strides), packed(current, out.dtype()));
 }
 
-void reduce_in_slabs(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis,
-                     const Tensor& out) {
-  if (x.size() <= slab_elements || (x.dtype() == dtype && !is_broadcast(x))) {
-    return reduce_with(pass, dtype, x, axis, out);
+void reduce_sparingly(ReducePass pass, kernels::Reduction reduction, DType dtype, const Tensor& x,
+                      const Axes& axis, const Tensor& out) {
+  using kernels::Reduction;
+  if (x.size() < fewest_elements_to_spare || !is_broadcast(x))
+    return reduce_in_slabs(pass, dtype, x, axis, out);
+  const unsigned reduced = axis.mask(x.rank());
+  Shape distinct = x.shape();
+  int64_t copies = 1;
+  for (int i = 0; i < x.rank(); ++i) {
+    if (x.strides()[i] != 0 || (has_bit(reduced, i) && reduction == Reduction::product)) continue;
+    if (has_bit(reduced, i)) copies *= distinct[i];
+    distinct[i] = 1;
   }
-  const Dims order = memory_order(x);
-  const auto cut =
-      static_cast<int>(*std::ranges::find_if(order, [&](int64_t i) { return x.shape()[i] > 1; }));
-  const int64_t length = x.shape()[cut];
-  const int64_t step = std::max<int64_t>(slab_elements / (x.size() / length), 1);
-  const bool is_reduced = has_bit(axis.mask(x.rank()), cut);
+  Tensor part = Tensor::uninitialized(OverAxes{axis}.kept_shape(distinct), dtype);
+  reduce_in_slabs(pass, dtype, x.view(distinct, x.strides()), axis, part);
+  if (reduction == Reduction::sum && copies > 1) part *= cast(tensor(copies, DType::int64), dtype);
   const Shape kept = OverAxes{axis}.kept_shape(x.shape());
-  const Tensor parts =
-      Tensor::uninitialized(is_reduced ? kept.with(cut, (length + step - 1) / step) : kept, dtype);
-  for (int64_t first = 0; first < length; first += step) {
-    const int64_t count = std::min(step, length - first);
-    const Tensor place = is_reduced ? stretch(parts, cut, first / step, 1)  //
-                                    : stretch(parts, cut, first, count);
-    const Tensor part = Tensor::uninitialized(place.shape(), dtype);
-    reduce_in_slabs(pass, dtype, stretch(x, cut, first, count), axis, part);
-    copy_into(place, part);
-  }
-  reduce_with(pass, dtype, parts, axis, out);
+  copy_into(out.view(kept, contiguous_strides(kept)), packed(part, out.dtype()));
 }
 
 }  // namespace reel

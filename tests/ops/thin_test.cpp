@@ -99,6 +99,26 @@ TEST_CASE("many long rows that are repeated, cut or reversed give what their cop
   }
 }
 
+TEST_CASE("a large broadcast is mapped and reduced as its copy is") {
+  for (const DType dtype : {DType::uint8, DType::int32, DType::float16, DType::float32}) {
+    for (const Shape& distinct : {Shape{1, 1, 23}, Shape{19, 1, 1}, Shape{19, 1, 23}, Shape{}}) {
+      const Tensor few = cast(abs(testing::sample(distinct, 1)) > 0.1, dtype);
+      const Tensor x = broadcast_to(few, {19, 17, 23});
+      const Tensor copy = contiguous(x);
+      CHECK_SAME(tanh(x), tanh(copy));
+      CHECK_SAME(x - 3 * few, copy - 3 * few);
+      CHECK_SAME(cast(x, DType::int64), cast(copy, DType::int64));
+      for (const Axes& axes : {Axes(), Axes(0), Axes(1), Axes(2), Axes(0, 2)}) {
+        CHECK_SAME(sum(x, axes), sum(copy, axes));
+        CHECK_SAME(mean(x, axes, true), mean(copy, axes, true));
+        CHECK_SAME(min(x, axes), min(copy, axes));
+        CHECK_SAME(all(x, axes), all(copy, axes));
+      }
+    }
+  }
+  CHECK_SAME(prod(broadcast_to(full({1, 500}, 2), {10, 500}), 0), full(500, 1024));
+}
+
 TEST_CASE("narrow matrices of integers are reduced as their transposes are") {
   for (const DType dtype : {DType::uint8, DType::int32, DType::int64}) {
     for (const int64_t width : {2, 3, 7, 15, 63, 64}) {

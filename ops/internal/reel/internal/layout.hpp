@@ -10,6 +10,9 @@ namespace reel {
 /// The strides with which `x` reads as a tensor of `shape`, to which it broadcasts.
 Strides broadcast_strides(const Tensor& x, const Shape& shape);
 
+/// Below this, computing a broadcast's repeats takes less time than avoiding them does.
+inline constexpr int64_t fewest_elements_to_spare = 4096;
+
 /// Drops axes of size 1 and merges neighbours that all of `strides` step through as one.
 void coalesce(Shape& shape, std::span<Strides> strides);
 

@@ -39,10 +39,10 @@ void reduce_with(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis
 
 /// The most elements that a reduction converts or unfolds at a time.
 inline constexpr int64_t slab_elements = int64_t{1} << 22;
-/// `reduce_with` for a `pass` that can take its own results, so that a large input that needs a
-/// copy is reduced slab by slab.
-void reduce_in_slabs(ReducePass pass, DType dtype, const Tensor& x, const Axes& axis,
-                     const Tensor& out);
+/// `reduce_with` for the `pass` of a reduction that can take its own results. What a broadcast
+/// repeats is reduced only once, and a large input that needs a copy goes slab by slab.
+void reduce_sparingly(ReducePass pass, kernels::Reduction reduction, DType dtype, const Tensor& x,
+                      const Axes& axis, const Tensor& out);
 
 /// Fills `out` with the reduction of `x`, computed in the dtype of `out`.
 template <kernels::Reduction reduction>
@@ -54,7 +54,7 @@ void reduce_into(const Tensor& out, const Tensor& x, const Axes& axis) {
                                            in.outer, in.length, in.inner, in.row_stride,
                                            in.outer_stride});
     };
-    reduce_in_slabs(pass, dtype_of<Held>, x, axis, out);
+    reduce_sparingly(pass, reduction, dtype_of<Held>, x, axis, out);
   });
 }
 
