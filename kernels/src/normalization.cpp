@@ -16,7 +16,7 @@ template <class T>
 /// Rows to a band: few enough to stay in cache, and enough that the bands' sums take little room.
 /// A few long rows still make two.
 int64_t band_height(int64_t rows, int64_t columns) {
-  return lesser(greater_of(grain_for(2 * columns), lesser(divide_up(rows, 2), 16)), 256);
+  return lesser(greater_of(grain_for(2 * columns), lesser(divide_up(rows, 2), 16)), 128);
 }
 
 /// Calls `body(first_row, end_row, sums)` for each band, on all threads, and adds up the two rows
@@ -36,25 +36,73 @@ void sum_over_bands(T* totals, int64_t rows, int64_t columns, const Body& body) 
   Reduce<Reduction::sum, T>{totals, sums.data(), 1, bands, 2 * columns}.template run<target>();
 }
 
-/// Adds up `term(offset)` down one vector of columns of a band, in two chains.
-template <class T, class Term>
-[[gnu::always_inline]] inline Vec<T> sum_down(int64_t first, int64_t end, int64_t columns,
-                                              const Term& term) {
-  Vec<T> even = 0;
-  Vec<T> odd = 0;
-  for (; first + 2 <= end; first += 2) {
-    even += term(first * columns);
-    odd += term((first + 1) * columns);
+/// Goes down rows [first, end) with `count` sums for each vector of columns. `add(offset, column,
+/// lanes, sums)` takes in one vector, and `finish(column, lanes, sums)` gets the totals. Four sets
+/// of sums take turns, side by side where the rows are long enough and else row by row.
+template <class T, int count, class Add, class Finish>
+[[gnu::always_inline]] inline void sum_down(int64_t first, int64_t end, int64_t columns,
+                                            const Add add, const Finish& finish) {
+  using V = Vec<T>;
+  constexpr int turns = 4;
+  int64_t done = 0;
+  for (; done + turns * V::lanes <= columns; done += turns * V::lanes) {
+    V sums[turns][count] = {};
+    for (int64_t row = first; row < end; ++row) {
+      REEL_UNROLL
+      for (int i = 0; i < turns; ++i)
+        add(row * columns + done + i * V::lanes, done + i * V::lanes, V::lanes, sums[i]);
+    }
+    REEL_UNROLL
+    for (int i = 0; i < turns; ++i) finish(done + i * V::lanes, V::lanes, sums[i]);
   }
-  return even + (first < end ? odd + term(first * columns) : odd);
+  for_each_vector<T>(columns - done, [&](int64_t offset, int64_t n) {
+    const int64_t column = done + offset;
+    V sums[turns][count] = {};
+    int64_t row = first;
+    for (; row + turns <= end; row += turns) {
+      REEL_UNROLL
+      for (int i = 0; i < turns; ++i) add((row + i) * columns + column, column, n, sums[i]);
+    }
+    for (; row < end; ++row) add(row * columns + column, column, n, sums[0]);
+    REEL_UNROLL
+    for (int k = 0; k < count; ++k)
+      sums[0][k] = (sums[0][k] + sums[1][k]) + (sums[2][k] + sums[3][k]);
+    finish(column, n, sums[0]);
+  });
 }
 
-template <class Body>
-void for_each_row(int64_t rows, int64_t columns, const Body& body) {
+/// Calls `body(offset, lanes, terms)` for each vector of a matrix, on all threads, where
+/// `terms_of(column, lanes, terms)` gives `count` numbers for each column. Short rows go several as
+/// one.
+template <class T, int count, class TermsOf, class Body>
+void map_with_column_terms(int64_t rows, int64_t columns, const TermsOf& terms_of,
+                           const Body& body) {
+  using V = Vec<T>;
+  const int64_t length = columns * greater_of(lesser(256 / columns, rows / 16), 1);
+  const int64_t stride = round_up(length, V::lanes);
+  const Scratch<T> table(count * stride);
+  for_each_vector<T>(columns, [&](int64_t i, int64_t n) {
+    V terms[count];
+    terms_of(i, n, terms);
+    for (int k = 0; k < count; ++k) {
+      for (int64_t start = 0; start < length; start += columns)
+        terms[k].store(&table[k * stride + start + i], n);
+    }
+  });
+  const int64_t size = rows * columns;
   parallel_for(
-      rows, grain_for(columns + 16), [&](int64_t begin, int64_t end) __attribute__((flatten)) {
+      size, length * grain_for(length), [&](int64_t begin, int64_t end) __attribute__((flatten)) {
         const Body local = body;  // so that stores through its pointers cannot seem to change it
-        for (int64_t row = begin; row < end; ++row) local(row * columns);
+        for (int64_t start = begin; start < end; start += length) {
+          for_each_vector<T>(lesser(length, end - start),
+                             [&local, start, stride, from = table.data()](int64_t i, int64_t n) {
+                               V terms[count];
+                               REEL_UNROLL
+                               for (int k = 0; k < count; ++k)
+                                 terms[k] = V::load(from + k * stride + i, n);
+                               local(start + i, n, terms);
+                             });
+        }
       });
 }
 
@@ -152,22 +200,31 @@ void ColumnMoments<T>::run() const {
   const int64_t bands = divide_up(rows, height);
   const Scratch<T> means(bands * columns);
   const Scratch<T> squares(bands * columns);
-  parallel_for(
-      bands, grain_for(height * columns), [&](int64_t begin, int64_t end) __attribute__((flatten)) {
-        for (int64_t band = begin; band < end; ++band) {
-          const int64_t first = band * height;
-          const int64_t last = lesser(first + height, rows);
-          for_each_vector<T>(columns, [&](int64_t i, int64_t n) {
-            const auto value = [&](int64_t start) { return V::load(x + start + i, n); };
-            const V center = sum_down<T>(first, last, columns, value) / (last - first);
-            const auto square = [&](int64_t start) {
-              return (value(start) - center) * (value(start) - center);
-            };
-            center.store(&means[band * columns + i], n);
-            sum_down<T>(first, last, columns, square).store(&squares[band * columns + i], n);
-          });
-        }
-      });
+  parallel_for(bands, grain_for(height * columns),
+               [&](int64_t begin, int64_t end) __attribute__((flatten)) {
+                 for (int64_t band = begin; band < end; ++band) {
+                   const int64_t first = band * height;
+                   const int64_t last = lesser(first + height, rows);
+                   T* const center = &means[band * columns];
+                   sum_down<T, 1>(
+                       first, last, columns,
+                       [values = x](int64_t at, int64_t, int64_t n, V* sum) {
+                         *sum += V::load(values + at, n);
+                       },
+                       [&](int64_t i, int64_t n, const V* sum) {
+                         (*sum / (last - first)).store(center + i, n);
+                       });
+                   sum_down<T, 1>(
+                       first, last, columns,
+                       [values = x, center](int64_t at, int64_t i, int64_t n, V* sum) {
+                         const V deviation = V::load(values + at, n) - V::load(center + i, n);
+                         *sum = fma(deviation, deviation, *sum);
+                       },
+                       [&](int64_t i, int64_t n, const V* sum) {
+                         sum->store(&squares[band * columns + i], n);
+                       });
+                 }
+               });
 
   const Scratch<double> totals(2 * columns);
   double* __restrict center = totals.data();
@@ -193,15 +250,20 @@ template <class T>
 template <Isa>
 void NormalizeColumns<T>::run() const {
   using V = Vec<T>;
-  for_each_row(rows, columns, [job = *this](int64_t start) {
-    for_each_vector<T>(job.columns, [&](int64_t i, int64_t n) {
-      const V factor = V::load(job.inverse_deviation + i, n) * load_or<T>(job.scale, i, n, 1);
-      V y = fma(V::load(job.x + start + i, n) - V::load(job.mean + i, n), factor,
-                load_or<T>(job.offset, i, n, 0));
-      if (job.addend != nullptr) y += V::load(job.addend + start + i, n);
-      (job.relu ? Relu::value(y) : y).store(job.out + start + i, n);
-    });
-  });
+  enum { center, factor, shift };
+  const T floor = relu ? 0 : -infinity<T>;
+  map_with_column_terms<T, 3>(
+      rows, columns,
+      [this](int64_t i, int64_t n, V* terms) {
+        terms[center] = V::load(mean + i, n);
+        terms[factor] = V::load(inverse_deviation + i, n) * load_or<T>(scale, i, n, 1);
+        terms[shift] = load_or<T>(offset, i, n, 0);
+      },
+      [job = *this, floor](int64_t at, int64_t n, const V* terms) {
+        V y = fma(V::load(job.x + at, n) - terms[center], terms[factor], terms[shift]);
+        if (job.addend != nullptr) y += V::load(job.addend + at, n);
+        larger_or_second(floor, y).store(job.out + at, n);
+      });
 }
 
 template <class T>
@@ -211,46 +273,38 @@ void NormalizeColumnsGradient<T>::run() const {
   const NormalizeColumnsGradient job = *this;
   const int64_t width = job.columns;
   const T* const behind = job.rectified != nullptr ? job.for_sum : job.upstream;
-  sum_over_bands(job.for_weights, job.rows, width, [=](int64_t first, int64_t end, T* sums) {
+  const auto add = [job](int64_t at, int64_t i, int64_t n, V* sums) {
+    V g = V::load(job.upstream + at, n);
     if (job.rectified != nullptr) {
-      for_each_vector<T>((end - first) * width, [&](int64_t i, int64_t n) {
-        const int64_t at = first * width + i;
-        __builtin_prefetch(job.x + at);
-        Relu::gradient(V::load(job.upstream + at, n), V::load(job.rectified + at, n))
-            .store(job.for_sum + at, n);
-      });
+      g = Relu::gradient(g, V::load(job.rectified + at, n));
+      g.store(job.for_sum + at, n);
     }
-    for_each_vector<T>(width, [&](int64_t i, int64_t n) {
-      const V center = V::load(job.mean + i, n);
-      const auto given = [&](int64_t start) { return V::load(behind + start + i, n); };
-      const auto product = [&](int64_t start) {
-        return given(start) * (V::load(job.x + start + i, n) - center);
-      };
-      (sum_down<T>(first, end, width, product) * V::load(job.inverse_deviation + i, n))
-          .store(sums + i, n);
-      sum_down<T>(first, end, width, given).store(sums + width + i, n);
+    sums[0] = fma(g, V::load(job.x + at, n) - V::load(job.mean + i, n), sums[0]);
+    sums[1] += g;
+  };
+  sum_over_bands(job.for_weights, job.rows, width, [&](int64_t first, int64_t end, T* totals) {
+    sum_down<T, 2>(first, end, width, add, [&](int64_t i, int64_t n, const V* sums) {
+      (sums[0] * V::load(job.inverse_deviation + i, n)).store(totals + i, n);
+      sums[1].store(totals + width + i, n);
     });
   });
 
-  const Scratch<T> terms(3 * width);
-  T* const factors = terms.data();
-  T* const shifts = factors + width;
-  T* const slopes = shifts + width;
-  for (int64_t i = 0; i < width; ++i) {
-    factors[i] = job.inverse_deviation[i] * (job.scale != nullptr ? job.scale[i] : 1);
-    shifts[i] = job.for_weights[width + i] / job.rows;
-    slopes[i] = job.for_weights[i] * job.inverse_deviation[i] / job.rows;
-  }
-  for_each_row(job.rows, width, [=](int64_t start) {
-    for_each_vector<T>(width, [&](int64_t i, int64_t n) {
-      V g = V::load(behind + start + i, n);
-      if (job.own_moments) {
-        g -= fma(V::load(job.x + start + i, n) - V::load(job.mean + i, n), V::load(slopes + i, n),
-                 V::load(shifts + i, n));
-      }
-      (g * V::load(factors + i, n)).store(job.for_x + start + i, n);
-    });
-  });
+  enum { center, factor, shift, slope };
+  map_with_column_terms<T, 4>(
+      job.rows, width,
+      [&](int64_t i, int64_t n, V* terms) {
+        const V inverse = V::load(job.inverse_deviation + i, n);
+        terms[center] = V::load(job.mean + i, n);
+        terms[factor] = inverse * load_or<T>(job.scale, i, n, 1);
+        terms[shift] = V::load(job.for_weights + width + i, n) / job.rows;
+        terms[slope] = V::load(job.for_weights + i, n) * inverse / job.rows;
+      },
+      [job, behind](int64_t at, int64_t n, const V* terms) {
+        V g = V::load(behind + at, n);
+        if (job.own_moments)
+          g -= fma(V::load(job.x + at, n) - terms[center], terms[slope], terms[shift]);
+        (g * terms[factor]).store(job.for_x + at, n);
+      });
 }
 
 REEL_INSTANTIATE_FLOATS(NormalizeRows)
