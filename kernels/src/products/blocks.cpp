@@ -36,8 +36,10 @@ Blocking blocking_of(const Gemm<T>& job, int64_t threads) {
   // the cache to one another cost it more.
   constexpr bool is_narrow = width * size <= 64;
   const int64_t a_step = job.a.column_stride * size;
+  // Over many columns and terms, though, turning a upright is soon repaid.
+  const bool is_vast = job.columns >= 16 * width && job.depth >= 512;
   const bool is_shallow = a_is_transposed && job.rows * job.columns * size <= 1 << 20 &&
-                          a_step < 4096 && !(is_narrow && a_step == 2048);
+                          a_step < 4096 && !(is_narrow && (a_step == 2048 || is_vast));
   const bool b_is_read_briefly = is_shallow && !is_narrow && job.rows <= 192 &&
                                  job.b.row_stride % Vec<T>::lanes == 0 &&
                                  job.b.row_stride * size < 4096;

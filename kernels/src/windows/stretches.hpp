@@ -156,7 +156,8 @@ template <class T, bool is_light, class Body>
   if constexpr (is_light && vector_registers == 32) take(std::integral_constant<int, 12>());
   // Pixels this far apart share two sets of the cache, and would lose each line half used.
   const bool is_crowded = target == Isa::avx2 && stretch.source_step * sizeof(T) % 2048 == 0;
-  if (!is_crowded) take(std::integral_constant<int, 6>());
+  constexpr int most_in_registers = is_light || vector_registers == 32 ? 6 : 4;
+  if (!is_crowded) take(std::integral_constant<int, most_in_registers>());
   take(std::integral_constant<int, 2>());
   take(std::integral_constant<int, 1>());
 }

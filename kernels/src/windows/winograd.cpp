@@ -125,9 +125,6 @@ Images<Element> aligned(const Images<const float>& images, Element* data) {
   return {data, images.height, images.length, images.channels};
 }
 
-/// Whether the 36 matrices of such a kernel outgrow the cache, and so are worth more tiles at once.
-bool is_large(int64_t depth, int64_t columns) { return depth * columns > 64 * 64; }
-
 /// Takes `tiles` of the source, as squares of `side`, to the points and through the kernel, and
 /// calls `finish(products)`.
 template <int side, class Kernel, class Finish>
@@ -159,9 +156,8 @@ void multiply_tiles(const Sides<float>& sides, const Kernel& kernel, const Tiles
   finish(products);
 }
 
-int64_t most_tiles_for(const Sides<float>& sides) {
-  return (is_large(sides.depth, sides.columns) ? 3 : 1) * row_multiple;
-}
+/// Enough that each point's part of the kernel serves many rows once it is in the cache.
+constexpr int64_t tiles_at_once = 3 * row_multiple;
 
 /// With tiles that cover the target.
 template <int kernel_side>
@@ -174,7 +170,7 @@ void convolve_tiles(const Convolve<float>& job, bool& is_spoilt) {
               job.target);
   const TransformedKernel<kernel_side> kernel(sides, sides.is_transposed);
   const Tiles all(job.windows, results.height, results.length);
-  const int64_t blocks = round_up(divide_up(all.count, most_tiles_for(sides)), num_threads());
+  const int64_t blocks = round_up(divide_up(all.count, tiles_at_once), num_threads());
   const int64_t block_tiles = round_up(divide_up(all.count, blocks), 4);
 
   parallel_for(all.count, block_tiles, [&](int64_t begin, int64_t end) {
@@ -209,8 +205,7 @@ void overlap_patches(const Convolve<float>& job, bool& is_spoilt) {
   const int64_t each = all.per_image();
   const int64_t images = all.count / each;
   const int64_t image_size = results.height * results.length * results.channels;
-  const int64_t together =
-      lesser(divide_up(most_tiles_for(sides), each), divide_up(images, num_threads()));
+  const int64_t together = lesser(divide_up(tiles_at_once, each), divide_up(images, num_threads()));
 
   parallel_for(images, together, [&](int64_t begin, int64_t end) {
     __builtin_memset(job.target + begin * image_size, 0,
@@ -268,7 +263,8 @@ void differentiate_tiles(const KernelGradient<float>& job, bool& is_spoilt) {
   const int64_t across = divide_up(filters, length);
   const int64_t blocks_each = divide_up(channels, height) * across;
   const int64_t blocks = job.groups * blocks_each;
-  const int64_t most_tiles = is_large(height, length) ? 96 : 32;
+  // Sums that outgrow the cache are worth more tiles at once.
+  const int64_t most_tiles = height * length > 64 * 64 ? 96 : 48;
   // Each piece ends by transforming a whole kernel, so beyond two they must be long.
   int64_t pieces = blocks == 1 && all.count >= 32 ? 2 : 1;
   while (pieces * blocks < wanted_tasks && all.count >= 2 * pieces * 96) pieces *= 2;
