@@ -97,34 +97,69 @@ class Weights {
   [[gnu::flatten]] void compute(const Block& block) {
     const Matrix<T> query = in_.query.at(block.entry, block.head).from(block.first, 0);
     keys_.multiply_part(values_.data(), stride_, query, block.rows, in_.depth, block.visible);
-    const int64_t length = round_up(block.visible, V::lanes);
-    T largest[2 * row_multiple];
-    for (int64_t row = 0; row < block.rows; ++row) {
-      T* scores = &values_[row * stride_];
-      const int64_t seen =
-          in_.is_causal ? lesser(block.first + row + 1, block.visible) : block.visible;
-      for (int64_t i = 0; i < length; i += V::lanes) {
-        where(V::first(seen - i), V::load(scores + i) * in_.scale, -infinity<T>).store(scores + i);
-      }
-      add_bias_and_mask(block, row, scores, seen);
-      largest[row] = largest_of(scores, length);
-    }
-    for (int64_t row = 0; row < block.rows; ++row) {
-      T* scores = &values_[row * stride_];
-      const V shift = largest[row] == -infinity<T> ? 0 : largest[row];
-      const T total = sum_over<T>(length, [&](int64_t i, int64_t) {
-        const V weight = exp_of_negative(V::load(scores + i) - shift);
-        weight.store(scores + i);
-        return weight;
-      });
-      const V share = total == 0 ? 0 : 1 / total;
-      for (int64_t i = 0; i < length; i += V::lanes)
-        (V::load(scores + i) * share).store(scores + i);
-    }
+    for (int64_t row = 0; row < block.rows; row += V::lanes)
+      take_softmax(block, row, lesser(V::lanes, block.rows - row));
   }
 
  private:
   using V = Vec<T>;
+
+  /// Turns `count` rows of products into weights. What each row has only one of is found for all at
+  /// once, in the lanes of a vector.
+  void take_softmax(const Block& block, int64_t first, int64_t count) const {
+    const int64_t length = round_up(block.visible, V::lanes);
+    const auto for_each_row = [&, start = &values_[first * stride_],
+                               stride = stride_](const auto& body) {
+      for (int64_t row = 0; row < count; ++row) body(row, start + row * stride);
+    };
+    const bool has_extras = in_.bias.first.data != nullptr || in_.mask.first.data != nullptr;
+    const V scale = in_.scale;
+    V partials[V::lanes] = {};
+    for_each_row([&](int64_t row, T* scores) {
+      const int64_t seen =
+          in_.is_causal ? lesser(block.first + first + row + 1, block.visible) : block.visible;
+      V largest = -infinity<T>;
+      for (int64_t i = 0; i < length; i += V::lanes) {
+        const V score = where(V::first(seen - i), V::load(scores + i) * scale, -infinity<T>);
+        score.store(scores + i);
+        largest = larger_or_second(score, largest);
+      }
+      if (has_extras) {
+        add_bias_and_mask(block, first + row, scores, seen);
+        largest = largest_of(scores, length);
+      }
+      partials[row] = largest;
+    });
+    T shifts[V::lanes];
+    const V largest = fold_each(partials, [](V a, V b) { return larger_or_second(a, b); });
+    where(largest == -infinity<T>, 0, largest).store(shifts);
+
+    for_each_row([&](int64_t row, T* scores) {
+      const V shift = shifts[row];
+      // In blocks, so that the error hardly grows with the length.
+      constexpr int64_t at_once = 128 * V::lanes;
+      V total = 0;
+      for (int64_t start = 0; start < length; start += at_once) {
+        V part = 0;
+        for (int64_t i = start, end = lesser(start + at_once, length); i < end; i += V::lanes) {
+          const V weight = exp_of_negative(V::load(scores + i) - shift);
+          weight.store(scores + i);
+          part += weight;
+        }
+        total += part;
+      }
+      partials[row] = total;
+    });
+    T shares[V::lanes];
+    const V totals = fold_each(partials, [](V a, V b) { return a + b; });
+    where(totals == 0, 0, 1 / totals).store(shares);
+
+    for_each_row([&](int64_t row, T* scores) {
+      const V share = shares[row];
+      for (int64_t i = 0; i < length; i += V::lanes)
+        (V::load(scores + i) * share).store(scores + i);
+    });
+  }
 
   void add_bias_and_mask(const Block& block, int64_t row, T* __restrict scores,
                          int64_t seen) const {
