@@ -223,7 +223,9 @@ Tensors GradientTape::gradient(const TensorList& target, std::initializer_list<S
 
 Tensors GradientTape::gradient(const TensorList& target, const Variables& sources,
                                const GradientOptions& options) {
-  return gradient(target, std::vector<Source>(sources.begin(), sources.end()), options);
+  const pool::Scratch<Source> listed(std::ssize(sources));
+  std::uninitialized_copy(sources.begin(), sources.end(), listed.data());
+  return gradient(target, std::span<const Source>(listed.data(), sources.size()), options);
 }
 
 Tensors GradientTape::gradient(const TensorList& target, const Tensors& sources,

@@ -191,7 +191,8 @@ void Tensor::copy_item_to(void* destination, DType dtype) const {
   if (size() != 1) {
     fail<ShapeError>("item: a tensor of shape {} has {} elements, not one", shape(), size());
   }
-  copy_to(destination, dtype);
+  if (dtype != this->dtype()) return copy_to(destination, dtype);
+  with_bits_type(dtype, [&]<class T>() { std::memcpy(destination, body_->data, sizeof(T)); });
 }
 
 void Tensor::refuse_undefined() { fail("the tensor is undefined: it was never given a value"); }

@@ -143,6 +143,9 @@ Tensor packed(const Tensor& x, DType dtype) {
 
 void convert_into(const Tensor& to, const Tensor& from) {
   if (to.dtype() == from.dtype()) return copy_into(to, from);
+  if (from.is_contiguous() && from.size() == to.size() && to.size() <= kernels::task_elements)
+    return launch(
+        kernels::Convert{output_data(to), to.dtype(), from.raw_data(), from.dtype(), to.size()});
   const DType dtypes[] = {to.dtype(), from.dtype()};
   const auto run = [](const void* context, void* out, const Runs& runs) {
     const auto* pair = static_cast<const DType*>(context);
