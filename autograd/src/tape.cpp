@@ -224,7 +224,7 @@ Tensors GradientTape::gradient(const TensorList& target, std::initializer_list<S
 Tensors GradientTape::gradient(const TensorList& target, const Variables& sources,
                                const GradientOptions& options) {
   const pool::Scratch<Source> listed(std::ssize(sources));
-  std::uninitialized_copy(sources.begin(), sources.end(), listed.data());
+  std::ranges::uninitialized_copy(sources, std::span(listed.data(), sources.size()));
   return gradient(target, std::span<const Source>(listed.data(), sources.size()), options);
 }
 
