@@ -1,6 +1,6 @@
 // Lets a layer do the work of the simple layers after it, in the same pass over memory. A model
 // makes the offer where nothing else reads the results in between, and skips those layers if it is
-// taken. Nothing that users can see of the model changes.
+// taken. The model's graph, weights and files stay as they were written.
 #pragma once
 
 #include <reel/layers/layer.hpp>

@@ -86,7 +86,7 @@ Tensor class_indices(const Tensor& labels, int64_t classes) {
   return indices;
 }
 
-/// Gives the losses, and the statistics from which the gradient kernel rebuilds the softmax.
+/// Gives the losses, and the statistics that the gradient kernel needs.
 template <bool sparse>
 struct CrossEntropyOfRows {
   static constexpr std::string_view name =
